@@ -1,0 +1,44 @@
+/* settings.h - what the MMX_* variables chose. Holds the defaults until they are read, and never
+ * changes afterwards. */
+#ifndef MMX_SETTINGS_H
+#define MMX_SETTINGS_H
+#include "base/compiler.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum mmx_strategy_name { MMX_STRATEGY_SEGREGATED, MMX_STRATEGY_BUMP };
+enum mmx_stats_level { MMX_STATS_OFF, MMX_STATS_LINE, MMX_STATS_SHORT };
+enum mmx_huge_mode { MMX_HUGE_OFF, MMX_HUGE_AUTO, MMX_HUGE_ON };
+
+#define MMX_ALIGN_MIN 8
+#define MMX_ALIGN_MAX 4096
+#define MMX_SMALL_MAX_LIMIT (32 * MMX_KIB)
+#define MMX_NEVER SIZE_MAX /* as release_ms or limit_bytes */
+
+/* The gap between size classes: exactly one field is not zero. */
+struct mmx_step {
+    size_t bytes;
+    size_t per_million; /* of the class below */
+};
+
+struct mmx_settings {
+    enum mmx_strategy_name strategy;
+    size_t align_bytes;
+    struct mmx_step step;
+    size_t small_max_bytes;
+    size_t limit_bytes;
+    size_t cache_max_bytes;
+    size_t release_ms;
+    enum mmx_huge_mode huge_pages;
+    enum mmx_stats_level stats;
+    bool strict;
+    bool verbose;
+};
+
+extern MMX_HIDDEN struct mmx_settings mmx_settings;
+
+/* Reads the variables, once, and warns about bad ones. Allocates nothing. */
+void mmx_settings_read(char *const *environment);
+
+#endif
