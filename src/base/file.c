@@ -1,0 +1,107 @@
+#include "base/file.h"
+#include "base/syscall.h"
+#include <fcntl.h>
+#include <signal.h>
+#include <stdint.h>
+#include <sys/stat.h>
+#include <time.h>
+
+/* Clear of the numbers that the program's next files will get, yet within the kernel's first
+ * descriptor table, which is slow to grow in a threaded process. */
+enum { SPARE_DESCRIPTOR = 60 };
+
+/* As the kernel's signal set. */
+static const uint64_t write_signals = 1U << (SIGPIPE - 1) | 1U << (SIGXFSZ - 1);
+
+static struct mmx_file_identity identify(int descriptor) {
+    struct stat status;
+    if (mmx_syscall(SYS_fstat, descriptor, &status) < 0) return (struct mmx_file_identity){0};
+    return (struct mmx_file_identity){true, status.st_dev, status.st_ino};
+}
+
+struct mmx_file_identity mmx_file_identify_inherited(int descriptor) {
+    if (mmx_syscall(SYS_fcntl, descriptor, F_GETFD) != 0) return (struct mmx_file_identity){0};
+    return identify(descriptor);
+}
+
+bool mmx_file_is(int descriptor, struct mmx_file_identity identity) {
+    struct mmx_file_identity now = identify(descriptor);
+    return now.known && identity.known && now.device == identity.device &&
+           now.inode == identity.inode;
+}
+
+int mmx_file_duplicate(int descriptor) {
+    long copy = mmx_syscall(SYS_fcntl, descriptor, F_DUPFD_CLOEXEC, SPARE_DESCRIPTOR);
+    if (copy < 0) copy = mmx_syscall(SYS_fcntl, descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    return (int)copy;
+}
+
+int mmx_file_open_to_append(const char *path) {
+    /* Without O_NONBLOCK, a FIFO that nobody reads would hang the program. */
+    int flags = O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOCTTY | O_NONBLOCK;
+    return (int)mmx_syscall(SYS_openat, AT_FDCWD, path, flags, 0666);
+}
+
+void mmx_file_close(int descriptor) {
+    (void)mmx_syscall(SYS_close, descriptor);
+}
+
+static int check_access(const char *path, int mode) {
+    return (int)mmx_syscall(SYS_faccessat, AT_FDCWD, path, mode);
+}
+
+int mmx_file_check_writable(char *path) {
+    struct stat status;
+    long found = mmx_syscall(SYS_newfstatat, AT_FDCWD, path, &status, 0);
+    if (found == 0) return S_ISDIR(status.st_mode) ? -EISDIR : check_access(path, W_OK);
+    if (found != -ENOENT) return (int)found;
+
+    char *name = path;
+    for (char *at = path; *at; at++)
+        if (*at == '/') name = at + 1;
+    char initial = *name;
+    *name = '\0';
+    int result = check_access(name == path ? "." : path, W_OK | X_OK);
+    *name = initial;
+    return result;
+}
+
+int mmx_file_working_directory(char *buffer, size_t capacity) {
+    long result = mmx_syscall(SYS_getcwd, buffer, capacity);
+    if (result < 0) return (int)result;
+    return buffer[0] == '/' ? 0 : -ENOENT; /* outside the root, it starts "(unreachable)" */
+}
+
+static int write_all(int descriptor, const struct mmx_text *text) {
+    for (size_t done = 0; done < text->length;) {
+        long written = mmx_syscall(SYS_write, descriptor, text->bytes + done, text->length - done);
+        if (written == -EINTR) continue;
+        if (written <= 0) return written ? (int)written : -EIO;
+        done += (size_t)written;
+    }
+    return 0;
+}
+
+static uint64_t change_signal_mask(int how, uint64_t signals) {
+    uint64_t before = 0;
+    (void)mmx_syscall(SYS_rt_sigprocmask, how, &signals, &before, sizeof signals);
+    return before;
+}
+
+int mmx_file_write(int descriptor, const struct mmx_text *text) {
+    uint64_t mask = change_signal_mask(SIG_BLOCK, write_signals);
+    int result = write_all(descriptor, text);
+    if (result == -EPIPE || result == -EFBIG) {
+        struct timespec no_wait = {0, 0};
+        (void)mmx_syscall(SYS_rt_sigtimedwait, &write_signals, NULL, &no_wait, sizeof mask);
+    }
+    change_signal_mask(SIG_SETMASK, mask);
+    return result;
+}
+
+int mmx_file_write_last(int descriptor, const struct mmx_text *text) {
+    uint64_t mask = change_signal_mask(SIG_BLOCK, write_signals);
+    int result = write_all(descriptor, text);
+    if (result == 0) change_signal_mask(SIG_SETMASK, mask);
+    return result;
+}

@@ -1,0 +1,12 @@
+/* private_memory.h - memory for the library's own use, outside the heap and its figures. Unlike a
+ * large static array, it costs nothing in the processes that do not need it. */
+#ifndef MMX_PRIVATE_MEMORY_H
+#define MMX_PRIVATE_MEMORY_H
+#include "base/os.h"
+
+/* Zeroed, and never given back. NULL if refused. */
+static inline void *mmx_private_memory(size_t bytes) {
+    return mmx_os_map(NULL, bytes, 1);
+}
+
+#endif

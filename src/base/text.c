@@ -1,0 +1,99 @@
+#include "base/text.h"
+#include <stdarg.h>
+
+enum { DIGITS_MAX = 20, UNTRUSTED_COLUMNS_MAX = 160 };
+
+struct mmx_span mmx_span_of(const char *string) {
+    struct mmx_span span = {string, 0};
+    while (string[span.length]) span.length++;
+    return span;
+}
+
+struct mmx_text mmx_text_in(char *buffer, size_t capacity) {
+    buffer[0] = '\0';
+    return (struct mmx_text){buffer, capacity, 0};
+}
+
+void mmx_text_add_char(struct mmx_text *text, char byte) {
+    if (mmx_text_is_full(text)) return;
+    text->bytes[text->length++] = byte;
+    text->bytes[text->length] = '\0';
+}
+
+void mmx_text_add_span(struct mmx_text *text, struct mmx_span span) {
+    for (size_t i = 0; i < span.length; i++) mmx_text_add_char(text, span.start[i]);
+}
+
+/* Stores the lowest digit first, and returns how many there are. */
+static unsigned split_digits(char digits[DIGITS_MAX], size_t number, unsigned base,
+                             unsigned least_count) {
+    unsigned count = 0;
+    do {
+        digits[count++] = "0123456789abcdef"[number % base];
+        number /= base;
+    } while (number || count < least_count);
+    return count;
+}
+
+static void add_number(struct mmx_text *text, size_t number, unsigned base, unsigned least_digits) {
+    char digits[DIGITS_MAX];
+    for (unsigned left = split_digits(digits, number, base, least_digits); left--;)
+        mmx_text_add_char(text, digits[left]);
+}
+
+void mmx_text_add_grouped(struct mmx_text *text, size_t number) {
+    char digits[DIGITS_MAX];
+    for (unsigned left = split_digits(digits, number, 10, 1); left--;) {
+        mmx_text_add_char(text, digits[left]);
+        if (left && left % 3 == 0) mmx_text_add_char(text, ',');
+    }
+}
+
+void mmx_text_add_decimal(struct mmx_text *text, size_t number, unsigned decimals) {
+    char digits[DIGITS_MAX];
+    for (unsigned left = split_digits(digits, number, 10, decimals + 1); left--;) {
+        mmx_text_add_char(text, digits[left]);
+        if (left && left == decimals) mmx_text_add_char(text, '.');
+    }
+}
+
+void mmx_text_add_untrusted(struct mmx_text *text, struct mmx_span span) {
+    size_t end = text->length + UNTRUSTED_COLUMNS_MAX;
+    size_t i = 0;
+    for (; i < span.length && text->length < end; i++) {
+        unsigned char byte = (unsigned char)span.start[i];
+        if (byte >= ' ' && byte <= '~') {
+            mmx_text_add_char(text, span.start[i]);
+        } else {
+            mmx_text_add(text, "\\x");
+            add_number(text, byte, 16, 2);
+        }
+    }
+    if (i < span.length) mmx_text_add(text, "...");
+}
+
+static void add_padded(struct mmx_text *text, struct mmx_span span, size_t width, bool flush_left) {
+    if (flush_left) mmx_text_add_span(text, span);
+    for (size_t used = span.length; used < width; used++) mmx_text_add_char(text, ' ');
+    if (!flush_left) mmx_text_add_span(text, span);
+}
+
+void mmx_text_add(struct mmx_text *text, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    for (const char *at = format; *at; at++) {
+        if (*at != '%' || *++at == '%') {
+            mmx_text_add_char(text, *at);
+            continue;
+        }
+        bool flush_left = *at == '-';
+        size_t width = 0;
+        for (at += flush_left; *at >= '0' && *at <= '9'; at++)
+            width = width * 10 + (size_t)(*at - '0');
+        if (*at == 's')
+            add_padded(text, mmx_span_of(va_arg(arguments, const char *)), width, flush_left);
+        else
+            add_number(text, va_arg(arguments, size_t), *++at == 'x' ? 16 : 10, 1);
+    }
+    va_end(arguments);
+}
