@@ -3,11 +3,13 @@
 #ifndef MMX_SETTINGS_H
 #define MMX_SETTINGS_H
 #include "base/compiler.h"
+#include "base/text.h"
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 enum mmx_strategy_name { MMX_STRATEGY_SEGREGATED, MMX_STRATEGY_BUMP };
+#define MMX_STRATEGY_NAMES "segregated bump" /* a vocabulary: see spelling.h */
 enum mmx_stats_level { MMX_STATS_OFF, MMX_STATS_LINE, MMX_STATS_SHORT };
 enum mmx_huge_mode { MMX_HUGE_OFF, MMX_HUGE_AUTO, MMX_HUGE_ON };
 
@@ -22,6 +24,14 @@ struct mmx_step {
     size_t per_million; /* of the class below */
 };
 
+#define MMX_PATTERN_BYTES 256
+
+struct mmx_procs {
+    enum { MMX_PROCS_FIRST, MMX_PROCS_ALL, MMX_PROCS_MATCHING } who;
+    struct mmx_span pattern; /* shorter than MMX_PATTERN_BYTES */
+};
+
+/* The spans point into the environment, which the program may overwrite once main has started. */
 struct mmx_settings {
     enum mmx_strategy_name strategy;
     size_t align_bytes;
@@ -32,13 +42,19 @@ struct mmx_settings {
     size_t release_ms;
     enum mmx_huge_mode huge_pages;
     enum mmx_stats_level stats;
+    struct mmx_procs procs;
+    struct mmx_span output_path; /* empty for stderr */
     bool strict;
     bool verbose;
 };
 
 extern MMX_HIDDEN struct mmx_settings mmx_settings;
 
-/* Reads the variables, once, and warns about bad ones. Allocates nothing. */
+/* Reads the variables, once, and warns about bad ones. Allocates nothing. A NULL environment
+ * does not count as that once. */
 void mmx_settings_read(char *const *environment);
+
+/* Follows the warning about a bad setting: ends the process if MMX_STRICT is on. */
+void mmx_settings_stop_if_strict(void);
 
 #endif
