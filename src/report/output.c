@@ -1,0 +1,152 @@
+#include "report/output.h"
+#include "base/environment.h"
+#include "base/file.h"
+#include "base/private_memory.h"
+#include "base/process.h"
+#include "base/settings.h"
+#include "base/warning.h"
+#include <errno.h>
+#include <limits.h>
+#include <unistd.h>
+
+#define PATH_PREFIX "MMX_OUTPUT="
+
+struct report_file {
+    const char *program;
+    bool warned;
+    char entry[sizeof PATH_PREFIX + PATH_MAX]; /* for the environment, which the program owns */
+    char pattern[PATH_MAX];                    /* absolute, with %p and %e still in it */
+    char path[PATH_MAX];
+};
+
+static struct report_file *file; /* NULL for stderr */
+static struct mmx_file_identity first_stderr;
+static int stderr_copy; /* if above STDERR_FILENO */
+
+static int resolve_pattern(void) {
+    struct mmx_text pattern = mmx_text_in(file->pattern, sizeof file->pattern);
+    char *directory = file->path;
+    bool relative = *mmx_settings.output_path.start != '/';
+    if (relative && mmx_file_working_directory(directory, sizeof file->path) == 0) {
+        for (const char *at = directory; *at; at++) {
+            if (*at == '%') mmx_text_add_char(&pattern, '%');
+            mmx_text_add_char(&pattern, *at);
+        }
+        if (directory[1]) mmx_text_add_char(&pattern, '/');
+    }
+    mmx_text_add_span(&pattern, mmx_settings.output_path);
+    if (mmx_text_is_full(&pattern)) return -ENAMETOOLONG;
+    if (relative) {
+        struct mmx_text entry = mmx_text_in(file->entry, sizeof file->entry);
+        mmx_text_add(&entry, PATH_PREFIX "%s", file->pattern);
+        mmx_environment_put(PATH_PREFIX, file->entry);
+    }
+    return 0;
+}
+
+/* Done again at exit, since a fork changes %p. */
+static int expand_pattern(void) {
+    struct mmx_text path = mmx_text_in(file->path, sizeof file->path);
+    for (const char *at = file->pattern; *at; at++) {
+        if (*at != '%' || *++at == '%')
+            mmx_text_add_char(&path, *at);
+        else if (*at == 'p')
+            mmx_text_add(&path, "%zu", mmx_process_id());
+        else
+            mmx_text_add(&path, "%s", file->program);
+    }
+    return mmx_text_is_full(&path) ? -ENAMETOOLONG : 0;
+}
+
+/* strerror may load a translation, which allocates and opens files. */
+static void add_reason(struct mmx_text *text, int error) {
+    switch (error) {
+    case ENOENT:
+    case ENOTDIR:
+        mmx_text_add(text, "no such directory");
+        break;
+    case EACCES:
+    case EPERM:
+    case EROFS:
+        mmx_text_add(text, "not allowed");
+        break;
+    case EISDIR:
+        mmx_text_add(text, "it is a directory");
+        break;
+    case ENOSPC:
+    case EDQUOT:
+    case EFBIG:
+        mmx_text_add(text, "no space");
+        break;
+    case ENAMETOOLONG:
+        mmx_text_add(text, "the name is too long");
+        break;
+    default:
+        mmx_text_add(text, "error %zu", (size_t)error);
+    }
+}
+
+static struct mmx_text describe_failure(char buffer[MMX_LINE_BYTES], int result) {
+    struct mmx_text line = mmx_text_in(buffer, MMX_LINE_BYTES);
+    mmx_text_add(&line, "mmx: cannot write " PATH_PREFIX);
+    mmx_text_add_untrusted(&line, mmx_span_of(file->pattern));
+    mmx_text_add(&line, ": ");
+    add_reason(&line, -result);
+    mmx_text_add_char(&line, '\n');
+    return line;
+}
+
+bool mmx_output_prepare(const char *program) {
+    first_stderr = mmx_file_identify_inherited(STDERR_FILENO);
+    if (!mmx_settings.output_path.length) return true;
+    file = mmx_private_memory(sizeof *file);
+    if (!file) return false;
+    file->program = program;
+
+    int resolved = resolve_pattern();
+    int result = resolved ? resolved : expand_pattern();
+    if (result == 0) result = mmx_file_check_writable(file->path);
+    if (result < 0) {
+        char buffer[MMX_LINE_BYTES];
+        struct mmx_text line = describe_failure(buffer, result);
+        mmx_warn(environ, &line);
+        mmx_settings_stop_if_strict();
+        file->warned = true;
+    }
+    return resolved == 0;
+}
+
+void mmx_output_keep_stderr(void) {
+    if (mmx_file_is(STDERR_FILENO, first_stderr)) stderr_copy = mmx_file_duplicate(STDERR_FILENO);
+}
+
+static void write_to_stderr(const struct mmx_text *text) {
+    /* An exit handler may have closed the copy too, and reused its number. */
+    if (stderr_copy > STDERR_FILENO && mmx_file_is(stderr_copy, first_stderr))
+        mmx_file_write_last(stderr_copy, text);
+    else if (mmx_file_is(STDERR_FILENO, first_stderr))
+        mmx_file_write_last(STDERR_FILENO, text);
+}
+
+static int append_to_file(const struct mmx_text *text) {
+    int result = expand_pattern();
+    if (result < 0) return result;
+    int descriptor = mmx_file_open_to_append(file->path);
+    if (descriptor < 0) return descriptor;
+    result = mmx_file_write_last(descriptor, text);
+    mmx_file_close(descriptor);
+    return result;
+}
+
+void mmx_output_write(const struct mmx_text *report, bool may_warn) {
+    if (!file) {
+        write_to_stderr(report);
+        return;
+    }
+    int result = append_to_file(report);
+    if (result < 0 && may_warn && !file->warned) {
+        char buffer[MMX_LINE_BYTES];
+        struct mmx_text line = describe_failure(buffer, result);
+        write_to_stderr(&line);
+    }
+}

@@ -1,0 +1,19 @@
+/* output.h - delivers a report to the stderr that the program started with, or to the file that
+ * MMX_OUTPUT names. */
+#ifndef MMX_OUTPUT_H
+#define MMX_OUTPUT_H
+#include "base/text.h"
+
+/* Called before main. Notes which file stderr is. Makes the path absolute, in the environment too,
+ * so that children in other directories agree; and warns if it cannot be written. `program` must
+ * stay valid. Returns false if no report can be delivered. */
+bool mmx_output_prepare(const char *program);
+
+/* Called as exit begins, because the program's exit handlers may close stderr. A copy made any
+ * earlier would keep a pipe open after the program had closed it. */
+void mmx_output_keep_stderr(void);
+
+/* Only for a process that is ending. With `may_warn`, a new failure is told on stderr. */
+void mmx_output_write(const struct mmx_text *report, bool may_warn);
+
+#endif
