@@ -1,0 +1,54 @@
+"""Results as text: aligned lines for a terminal, and Markdown."""
+
+from collections.abc import Callable, Iterable
+
+from results import BASELINE, Cost, Row, Table, geometric_means
+
+MEANS_LABEL = f"vs {BASELINE}"
+
+
+def absolute_cell(cost: Cost) -> str:
+    return f"{cost.time:.3f} / {cost.rss / 1024:4.0f}"
+
+
+def ratio_cell(cost: Cost) -> str:
+    return f"{cost.time:.3f} / {cost.rss:4.2f}"
+
+
+def text_line(label: str, cells: Iterable[str]) -> str:
+    return f"{label:18}" + "".join(f" {cell:>14}" for cell in cells)
+
+
+def text_heading(suite: str, names: Iterable[str]) -> str:
+    return text_line(f"{suite}, s / MiB", names)
+
+
+def text_row(workload: str, row: Row) -> str:
+    return text_line(workload, map(absolute_cell, row.values()))
+
+
+def text_means(table: Table) -> str:
+    return text_line(MEANS_LABEL, map(ratio_cell, geometric_means(table).values()))
+
+
+def markdown_line(label: str, cells: Iterable[str]) -> str:
+    return "| " + " | ".join([label, *cells]) + " |"
+
+
+def markdown_row(label: str, row: Row, cell: Callable[[Cost], str]) -> str:
+    """The fastest allocator's figures are bold."""
+    best = min(cost.time for cost in row.values())
+    texts = [(" ".join(cell(cost).split()), cost.time == best) for cost in row.values()]
+    return markdown_line(label, (f"**{text}**" if bold else text for text, bold in texts))
+
+
+def markdown(suite: str, table: Table) -> str:
+    means = geometric_means(table)
+    return "\n".join(
+        [
+            markdown_line(f"{suite}, s / MiB", means),
+            markdown_line(":--", ["--:"] * len(means)),
+            *(markdown_row(workload, row, absolute_cell) for workload, row in table.items()),
+            markdown_row(f"geometric mean {MEANS_LABEL}", means, ratio_cell),
+        ]
+    )
