@@ -1,0 +1,30 @@
+#include "field/case.h"
+#include <sys/wait.h>
+
+pthread_t start_thread(void *(*body)(void *), long argument) {
+    pthread_t thread;
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, 256 * KIB);
+    int error = pthread_create(&thread, &attributes, body, (void *)argument);
+    if (error) FAIL("pthread_create failed with error %d", error);
+    pthread_attr_destroy(&attributes);
+    return thread;
+}
+
+int in_child(int (*body)(long), long argument) {
+    pid_t pid = fork();
+    require(pid >= 0, "fork");
+    if (pid == 0) {
+        signal(SIGALRM, SIG_DFL);
+        alarm(4);
+        _exit(body(argument));
+    }
+    int status;
+    require(waitpid(pid, &status, 0) == pid, "waitpid");
+    return status;
+}
+
+bool killed_by(int status, int signal_number) {
+    return WIFSIGNALED(status) && WTERMSIG(status) == signal_number;
+}
