@@ -1,0 +1,18 @@
+ACLOCAL_AMFLAGS = -I m4
+
+SUBDIRS = src man
+DIST_SUBDIRS = src man tests
+
+if HAVE_CHECK
+SUBDIRS += tests
+else
+check-local:
+	@echo 'The tests need the Check framework, which configure did not find.' >&2
+	@echo 'Run scripts/test, or install check and pkg-config and configure again.' >&2
+	@exit 1
+endif
+
+EXTRA_DIST = LICENSE bench scripts
+
+dist-hook:
+	rm -rf $(distdir)/bench/__pycache__

@@ -1,0 +1,48 @@
+# MMX_ADD_FLAGS(VARIABLE, FLAGS): appends each flag that the C compiler takes without complaint.
+AC_DEFUN([MMX_ADD_FLAGS], [
+mmx_saved_cflags=$CFLAGS
+for mmx_flag in $2; do
+    AC_MSG_CHECKING([whether $CC takes $mmx_flag])
+    CFLAGS="$mmx_saved_cflags -Werror $mmx_flag"
+    AC_COMPILE_IFELSE([AC_LANG_SOURCE([extern int probe;])],
+                      [AC_MSG_RESULT([yes]); $1="$$1 $mmx_flag"],
+                      [AC_MSG_RESULT([no])])
+done
+CFLAGS=$mmx_saved_cflags
+])
+
+# MMX_LTO: sets LTO_FLAGS, if the compiler, the archiver and the linker all support it.
+AC_DEFUN([MMX_LTO], [
+AC_ARG_ENABLE([lto], [AS_HELP_STRING([--disable-lto], [build without link-time optimisation])])
+AC_MSG_CHECKING([for link-time optimisation])
+LTO_FLAGS=
+if test "$enable_lto" != no; then
+    echo 'int main(void) { return 0; }' >conftest.c
+    for mmx_flag in -flto=auto -flto; do
+        if { $CC $CFLAGS $mmx_flag -c conftest.c && $AR cr conftest.a conftest.$OBJEXT &&
+             $RANLIB conftest.a && $CC $CFLAGS $LDFLAGS $mmx_flag -o conftest conftest.a
+           } >&AS_MESSAGE_LOG_FD 2>&1; then
+            LTO_FLAGS=$mmx_flag
+            break
+        fi
+    done
+    rm -f conftest conftest.*
+fi
+AC_MSG_RESULT([${LTO_FLAGS:-no}])
+AC_SUBST([LTO_FLAGS])
+])
+
+# MMX_CHECK: looks for the Check framework, which only the tests need. PKG_CHECK_MODULES would
+# make pkg-config a requirement of every build.
+AC_DEFUN([MMX_CHECK], [
+AC_ARG_VAR([CHECK_CFLAGS], [compiler flags for Check, overriding pkg-config])
+AC_ARG_VAR([CHECK_LIBS], [linker flags for Check, overriding pkg-config])
+AC_CHECK_TOOL([PKG_CONFIG], [pkg-config], [false])
+AC_MSG_CHECKING([for Check])
+if test -z "$CHECK_LIBS" && $PKG_CONFIG --exists check; then
+    CHECK_CFLAGS=`$PKG_CONFIG --cflags check`
+    CHECK_LIBS=`$PKG_CONFIG --libs check`
+fi
+AC_MSG_RESULT([${CHECK_LIBS:-no}])
+AM_CONDITIONAL([HAVE_CHECK], [test -n "$CHECK_LIBS"])
+])

@@ -1,0 +1,30 @@
+include $(top_srcdir)/tests/common.am
+
+SUBDIRS = support . entry field
+
+# Each Check suite is one source file, linked with the layers below entry/.
+AM_CFLAGS = $(COMMON_CFLAGS) $(CHECK_CFLAGS)
+AM_LDFLAGS = $(program_flags) $(LTO_FLAGS)
+LDADD = support/libsupport.la ../src/libcore.la
+
+suites = \
+	base/clock_test \
+	base/elf_test
+
+shell_tests = \
+	programs/coreutils_test.sh \
+	programs/gcc_test.sh \
+	programs/git_test.sh \
+	programs/jq_test.sh \
+	programs/linkage_test.sh \
+	programs/lua_test.sh \
+	programs/make_test.sh \
+	programs/perl_test.sh \
+	programs/python_test.sh \
+	programs/redis_test.sh \
+	programs/settings_test.sh \
+	programs/sqlite_test.sh
+
+check_PROGRAMS = $(suites)
+TESTS = $(suites) $(shell_tests)
+EXTRA_DIST = $(shell_tests) programs/harness.sh programs/pools.py

@@ -1,0 +1,13 @@
+include $(top_srcdir)/tests/common.am
+
+AM_CFLAGS = $(COMMON_CFLAGS) $(CHECK_CFLAGS)
+AM_LDFLAGS = $(program_flags)
+
+check_LTLIBRARIES = libsupport.la
+libsupport_la_SOURCES = child.c child.h main.c random.c random.h suite.h
+libsupport_la_LIBADD = $(CHECK_LIBS)
+libsupport_la_LDFLAGS =
+
+check_PROGRAMS = owner_helper
+
+EXTRA_DIST = preload
