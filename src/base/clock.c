@@ -16,7 +16,7 @@ static int read_by_system_call(clockid_t clock, struct timespec *now) {
 
 static MMX_COLD clock_reader *choose_reader(void) {
     int saved_errno = errno; /* getauxval sets it if there is no vDSO */
-    const void *vdso = (const void *)getauxval(AT_SYSINFO_EHDR); // NOLINT(*-no-int-to-ptr)
+    const void *vdso = (const void *)getauxval(AT_SYSINFO_EHDR);
     errno = saved_errno;
 
     void *found = NULL;

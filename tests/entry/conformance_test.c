@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 /* No header declares all of these on every system. */
-// NOLINTBEGIN(*-reserved-identifier,cert-dcl*,*-redundant-declaration)
+// NOLINTBEGIN(*-redundant-declaration)
 int malloc_trim(size_t);
 void *pvalloc(size_t), *__libc_malloc(size_t), *__libc_calloc(size_t, size_t);
 void *__libc_realloc(void *, size_t), *__libc_memalign(size_t, size_t);
@@ -22,7 +22,7 @@ void free_aligned_sized(void *, size_t, size_t);
 struct mallinfo __libc_mallinfo(void);
 int __libc_mallopt(int, int);
 #endif
-// NOLINTEND(*-reserved-identifier,cert-dcl*,*-redundant-declaration)
+// NOLINTEND(*-redundant-declaration)
 
 /* Check's own assertions write to a file even when they hold: too slow for these loops, and they
  * allocate and change errno. */

@@ -17,7 +17,7 @@ int malloc_trim(size_t); // NOLINT(*-redundant-declaration): musl's header lacks
 static const size_t sizes[] = {16, 40, 1000, 3000, 60 * MMX_KIB, 4 * MMX_MIB, 200 * MMX_MIB};
 
 static void call_realloc(void *block) {
-    if (!realloc(block, 24)) exit(1); // NOLINT(*.Malloc): the child is about to end
+    if (!realloc(block, 24)) exit(1);
 }
 
 static void call_usable_size(void *block) {
@@ -107,7 +107,7 @@ static void freed_and_trimmed(const struct misuse *misuse) {
 }
 
 static void freed_by_realloc(const struct misuse *misuse) {
-    if (realloc(misuse->address, 0)) exit(1); // NOLINT(*.Malloc,*.UnixAPI)
+    if (realloc(misuse->address, 0)) exit(1);
 }
 
 static void freed_by_another_thread(const struct misuse *misuse) {
@@ -171,7 +171,6 @@ START_TEST(a_foreign_pointer_is_refused) {
     char *mapped = mmap(NULL, MMX_MIB, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     char *unreadable = mmap(NULL, MMX_MIB, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     ck_assert(mapped != MAP_FAILED && unreadable != MAP_FAILED);
-    // NOLINTBEGIN(*-no-int-to-ptr)
     char *addresses[] = {in_data + 16,
                          on_stack + 16,
                          mapped,
@@ -181,7 +180,6 @@ START_TEST(a_foreign_pointer_is_refused) {
                          (char *)-16,
                          (char *)0xdeadbeefdeadbee0,
                          (char *)((uintptr_t)among_neighbours(40).address | (uintptr_t)1 << 52)};
-    // NOLINTEND(*-no-int-to-ptr)
     for (size_t i = 0; i < MMX_COUNT(addresses); i++)
         expect_every_call_to_abort((struct misuse){.address = addresses[i]});
 }
@@ -192,9 +190,9 @@ static char *disguise_as_freed(size_t size) {
     static char contents[60 * MMX_KIB];
     char *volatile victim = among_neighbours(size).address;
     free(victim);
-    memcpy(contents, victim, size); // NOLINT(*.Malloc): live neighbours keep it mapped
+    memcpy(contents, victim, size); /* live neighbours keep it mapped */
     for (size_t tries = 0; tries < 10000; tries++)
-        if (malloc(size) == victim) return memcpy(victim, contents, size); // NOLINT(*.Malloc)
+        if (malloc(size) == victim) return memcpy(victim, contents, size);
     exit(1);
 }
 
