@@ -9,9 +9,16 @@ LDADD = support/libsupport.la ../src/libcore.la
 
 suites = \
 	base/clock_test \
-	base/elf_test
+	base/elf_test \
+	base/fault_test \
+	base/privileged_test \
+	base/settings_test \
+	base/text_test \
+	report/peak_test \
+	report/report_test
 
 shell_tests = \
+	base/manual_test.sh \
 	programs/coreutils_test.sh \
 	programs/gcc_test.sh \
 	programs/git_test.sh \
@@ -27,4 +34,4 @@ shell_tests = \
 
 check_PROGRAMS = $(suites)
 TESTS = $(suites) $(shell_tests)
-EXTRA_DIST = $(shell_tests) programs/harness.sh programs/pools.py
+EXTRA_DIST = $(shell_tests) fuzz/settings_fuzz.c programs/harness.sh programs/pools.py
