@@ -1,0 +1,70 @@
+#!/usr/bin/env bash
+# One command gives one report, however it ends, and the report changes nothing else.
+source "$(dirname "$0")/exit_harness.sh"
+
+# reports_once PROGRAM STATUS [NAME=VALUE...] COMMAND...
+reports_once() {
+    run "${@:2}"
+    expect 1 '^mmx: ' err
+    expect 1 "^mmx: $1 (pid [0-9]*), exit $2 " err
+    expect 1 '^= heap held' err
+}
+
+for way in return _exit _Exit children small-stack threads signal; do
+    reports_once exit_helper 7 "$helper" $way
+done
+reports_once ls 0 ls /
+reports_once ls 0 env env ls /
+reports_once ls 0 dash -c 'ulimit -n 8; exec ls /'
+reports_once dash 3 dash -c 'ls / | cat; (ls /); exit 3'
+# shellcheck disable=SC2016 # for the inner shell
+reports_once bash 0 bash -c 'test "$(ls -d / 2>&1)" = /; exit'
+printf 'all: a b c\na b c:\n\t@ls /\n' >Makefile
+reports_once make 0 make -j2
+
+echo "== a later process with the first one's id is not the first"
+# shellcheck disable=SC2016 # for the inner shell
+run 0 MMX_STATS=off dash -c 'MMX_STATS=short _MMX_FIRST=$$:1: exec ls /'
+expect 0 . err
+
+echo "== levels"
+run 7 MMX_STATS=line "$helper" return
+expect 1 '' err
+expect 1 '^mmx: .* held at exit$' err
+run 0 MMX_STATS=off env
+expect 0 . err
+expect 0 '^_MMX' out
+
+echo "== the report follows the program's own output"
+"${on_mmx[@]}" "$helper" return >both 2>&1 || true
+[[ $(head -n 1 both) == output ]] || fail "$(cat both)"
+
+echo "== nothing lands in a file that took over a descriptor"
+for way in data-on-stderr data-everywhere; do
+    run 7 "$helper" $way
+    expect 0 . data
+    "${on_mmx[@]}" "$helper" $way 2>&- || true
+    expect 0 . data
+done
+
+echo "== errno, descriptors and the signal mask are as without libmmx"
+"$helper" state >expected || true
+run 7 MMX_OUTPUT=missing/log MMX_TYPO=1 "$helper" state
+expect_same_output expected out
+
+echo "== our writes raise no signal, and the program's own still do"
+run 7 "$helper" break 2 "$helper" return
+run 7 "$helper" break 2 "$helper" _exit
+run 7 "$helper" break 2 env MMX_TYPO=1 "$helper" return
+run 141 "$helper" break 12 "$helper" return
+run 7 dash -c "ulimit -f 0; exec '$helper' _exit"
+
+echo "== each mistake is pointed out once per command"
+run 0 MMX_STRATGY=bump MMX_ALIGN=8x bash -c 'ls; MMX_STEP=32 ls; MMX_STPE=1 dash -c "ls; ls"; exit'
+expect 1 'unknown MMX_STRATGY' err
+expect 1 'bad MMX_ALIGN' err
+expect 1 'unknown MMX_STPE' err
+run 0 MMX_STATS=off MMX_STRATGY=bump dash -c 'ls; ls'
+expect 1 '' err
+run 2 MMX_STRICT=1 MMX_STRATGY=bump "$helper" return
+expect 0 . out
