@@ -37,7 +37,8 @@ AC_SUBST([LTO_FLAGS])
 AC_DEFUN([MMX_CHECK], [
 AC_ARG_VAR([CHECK_CFLAGS], [compiler flags for Check, overriding pkg-config])
 AC_ARG_VAR([CHECK_LIBS], [linker flags for Check, overriding pkg-config])
-AC_CHECK_TOOL([PKG_CONFIG], [pkg-config], [false])
+dnl Only the one for the host: the build machine's own Check is no use to a cross build.
+AC_CHECK_PROGS([PKG_CONFIG], [${ac_tool_prefix}pkg-config], [false])
 AC_MSG_CHECKING([for Check])
 if test -z "$CHECK_LIBS" && $PKG_CONFIG --exists check; then
     CHECK_CFLAGS=`$PKG_CONFIG --cflags check`

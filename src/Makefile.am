@@ -29,7 +29,22 @@ libcore_la_SOURCES = \
 	space/purge.c space/purge.h \
 	space/ranges.c space/ranges.h \
 	space/request.h \
+	strategy/bump.c \
+	strategy/census.c \
+	strategy/dispatch.c strategy/dispatch.h \
+	strategy/segregated/cache.c strategy/segregated/cache.h \
+	strategy/segregated/census.c strategy/segregated/census.h \
+	strategy/segregated/chunks.c strategy/segregated/chunks.h \
+	strategy/segregated/classes.c strategy/segregated/classes.h \
+	strategy/segregated/fast.h \
+	strategy/segregated/heap.h \
+	strategy/segregated/segregated.c \
+	strategy/segregated/slab.c strategy/segregated/slab.h \
+	strategy/segregated/threads.c strategy/segregated/threads.h \
+	strategy/strategy.h \
 	strategy/totals.h \
+	strategy/upkeep.c strategy/upkeep.h \
+	strategy/walk.h \
 	report/output.c report/output.h \
 	report/peak.c report/peak.h \
 	report/report.c report/report.h \
@@ -41,7 +56,10 @@ lib_LTLIBRARIES = libmmx.la
 libmmx_la_SOURCES = \
 	entry/deepbind.c \
 	entry/exit.c entry/exit.h \
-	entry/mallinfo.c
+	entry/fork.c entry/fork.h \
+	entry/mallinfo.c \
+	entry/malloc.c \
+	entry/start.c entry/start.h
 libmmx_la_LIBADD = libcore.la
 
 # now: lazy binding would enter the loader from inside malloc.
