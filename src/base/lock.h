@@ -1,0 +1,55 @@
+/* lock.h - a futex lock that is all zeros when open. docs/concurrency.md gives the lock order. */
+#ifndef MMX_LOCK_H
+#define MMX_LOCK_H
+#include "base/compiler.h"
+#include <stdbool.h>
+#include <stdint.h>
+#ifdef HAVE_SYS_SINGLE_THREADED_H
+#include <sys/single_threaded.h>
+#endif
+
+enum { MMX_LOCK_OPEN, MMX_LOCK_HELD, MMX_LOCK_AWAITED };
+
+struct mmx_lock {
+    uint32_t state;
+};
+
+/* Set while this thread forks, so that other fork handlers can allocate. */
+extern MMX_HIDDEN MMX_THREAD_LOCAL bool mmx_holds_every_lock;
+
+/* Only this thread can change the answer, and never while it holds a lock. */
+static inline bool mmx_locks_needed(void) {
+#ifdef HAVE_SYS_SINGLE_THREADED_H
+    if (__libc_single_threaded) return false;
+#endif
+    return !mmx_holds_every_lock;
+}
+
+void mmx_lock_wait(struct mmx_lock *lock);
+void mmx_lock_wake(struct mmx_lock *lock);
+
+static inline bool mmx_try_lock(struct mmx_lock *lock) {
+    uint32_t open = MMX_LOCK_OPEN;
+    return !mmx_locks_needed() ||
+           __atomic_compare_exchange_n(&lock->state, &open, MMX_LOCK_HELD, false, __ATOMIC_ACQUIRE,
+                                       __ATOMIC_RELAXED);
+}
+
+static inline void mmx_lock(struct mmx_lock *lock) {
+    if (mmx_unlikely(!mmx_try_lock(lock))) mmx_lock_wait(lock);
+}
+
+static inline void mmx_open_lock(struct mmx_lock *lock) {
+    if (__atomic_exchange_n(&lock->state, MMX_LOCK_OPEN, __ATOMIC_RELEASE) == MMX_LOCK_AWAITED)
+        mmx_lock_wake(lock);
+}
+
+static inline void mmx_unlock(struct mmx_lock *lock) {
+    if (mmx_locks_needed()) mmx_open_lock(lock);
+}
+
+/* Each layer lists its locks for fork by applying one of these to them, in the lock order. */
+typedef void mmx_lock_action(struct mmx_lock *lock);
+mmx_lock_action mmx_lock_for_fork, mmx_unlock_after_fork;
+
+#endif

@@ -1,0 +1,147 @@
+/* Arenas forbid huge pages, and a few stretches at a time are allowed them. A huge page stays when
+ * the advice is withdrawn, so the process keeps few mappings however large its heap grows. */
+#include "space/huge.h"
+#include "base/settings.h"
+#include <string.h>
+
+/* A half-used huge page wastes 1 MiB, so smaller heaps get none. */
+#define MIN_HEAP_BYTES (8 * MMX_MIB)
+/* One sparse byte cancels this many dense ones, which bounds the waste in huge pages. */
+#define SPARSE_WEIGHT 7
+#define MAX_DENSITY ((ptrdiff_t)(2 * MMX_REGION_BYTES))
+/* A block that was filled vouches for this many times its size. */
+#define TRUST_FACTOR 4
+enum { STRETCHES = 32, SAMPLED_PAGES = 6, SKIPS_AFTER_SPARSE = 63 };
+
+static ptrdiff_t density;    /* of recently taken runs; space lock */
+static size_t trusted_bytes; /* atomic, and updates may be lost */
+static size_t skips;         /* likewise */
+
+static struct mmx_lock lock; /* guards the rest */
+static struct stretch { char *start, *end; } stretches[STRETCHES];
+static size_t newest;
+
+static bool is_possible(void) {
+    return mmx_settings.huge_pages != MMX_HUGE_OFF && mmx_page_bytes() == 4 * MMX_KIB;
+}
+
+/* The program may have protected the page, and an untouched one reads as zeros. */
+static bool was_written(char *page) {
+    return mmx_os_is_readable(page) && (*page || memcmp(page, page + 1, mmx_page_bytes() - 1) != 0);
+}
+
+void mmx_huge_observe(char *block, size_t size) {
+    if (size < MMX_MAY_BE_SPARSE_BYTES) return;
+    size_t held = mmx_held_bytes();
+    size_t trusted = mmx_peek(trusted_bytes);
+    if (!is_possible() || held < MIN_HEAP_BYTES || trusted >= held) return;
+    size_t skips_left = mmx_peek(skips);
+    if (skips_left) return mmx_poke(skips, skips_left - 1);
+
+    /* An odd number of pages apart, lest a regular sparse pattern look dense. */
+    size_t stride = ((size / SAMPLED_PAGES >> mmx_page_shift) - 1) | 1;
+    char *page = mmx_align_down(block + size, mmx_page_bytes()) - mmx_page_bytes();
+    for (size_t i = 0; i < SAMPLED_PAGES; i++, page -= stride << mmx_page_shift) {
+        if (was_written(page)) continue;
+        mmx_poke(skips, SKIPS_AFTER_SPARSE);
+        return mmx_poke(trusted_bytes, 0);
+    }
+    mmx_poke(trusted_bytes, trusted + size * TRUST_FACTOR);
+}
+
+static bool spend_trust(size_t size) {
+    size_t trusted = mmx_peek(trusted_bytes);
+    if (trusted < size) return false;
+    mmx_poke(trusted_bytes, trusted - size);
+    return true;
+}
+
+bool mmx_huge_wanted(size_t size, enum mmx_use use) {
+    if (!is_possible()) return false;
+    if (mmx_settings.huge_pages == MMX_HUGE_ON) return true;
+    bool dense = use == MMX_USE_DENSE || (use == MMX_USE_UNKNOWN && spend_trust(size));
+    /* A run of a region or more shares little with its neighbours. */
+    if (size < MMX_REGION_BYTES) {
+        density += dense ? (ptrdiff_t)size : -SPARSE_WEIGHT * (ptrdiff_t)size;
+        density = density < 0 ? 0 : density > MAX_DENSITY ? MAX_DENSITY : density;
+        dense = dense && density >= MAX_DENSITY / 2;
+    }
+    return dense && mmx_held_bytes() + size >= MIN_HEAP_BYTES;
+}
+
+static void withdraw(struct stretch *stretch) {
+    if (!stretch->start) return;
+    mmx_os_allow_huge_pages(stretch->start, (size_t)(stretch->end - stretch->start), false);
+    *stretch = (struct stretch){0};
+}
+
+static void allow(char *start, char *end) {
+    if (start == end) return;
+    mmx_lock(&lock);
+    if (stretches[newest].end != start) {
+        newest = (newest + 1) % STRETCHES;
+        withdraw(&stretches[newest]);
+        stretches[newest].start = start;
+    }
+    stretches[newest].end = end;
+    mmx_os_allow_huge_pages(start, (size_t)(end - start), true);
+    mmx_unlock(&lock);
+}
+
+/* Small pages that are already there keep a huge one out, so idle ones are dropped first. */
+static bool clear_region(struct mmx_keeper *space, char *region, const char *run_end) {
+    const struct mmx_unit *units = mmx_unit_of(region);
+    bool holds_pages = false;
+    for (size_t i = 0; i < MMX_REGION_UNITS; i++) {
+        if (mmx_peek(units[i].keeper) != space || mmx_busy_pages(&units[i])) return false;
+        holds_pages |= units[i].held != 0;
+    }
+    if (!holds_pages) return true;
+    if (run_end < region + MMX_REGION_BYTES || !mmx_os_release(region, MMX_REGION_BYTES))
+        return false;
+    mmx_pages_forget(space, region, region + MMX_REGION_BYTES, false);
+    return true;
+}
+
+static bool promote_region(struct mmx_keeper *space, char *region, const char *run_end) {
+    uint32_t *huge = &mmx_sheet_of(region)->huge_regions;
+    if (mmx_peek(*huge) & mmx_region_bit(region) || !clear_region(space, region, run_end) ||
+        !mmx_region_hold(space, region))
+        return false;
+    __atomic_fetch_or(huge, mmx_region_bit(region), __ATOMIC_RELAXED);
+    return true;
+}
+
+void mmx_huge_promote(struct mmx_keeper *space, char *start, size_t size) {
+    char *region = mmx_align_up(start, MMX_REGION_BYTES);
+    char *promoted = region;
+    for (; region < start + size; region += MMX_REGION_BYTES) {
+        if (promote_region(space, region, start + size)) continue;
+        allow(promoted, region);
+        promoted = region + MMX_REGION_BYTES;
+    }
+    allow(promoted, region);
+}
+
+void mmx_huge_demote(char *start, size_t size) {
+    bool was_huge = false;
+    for (char *region = mmx_align_down(start, MMX_REGION_BYTES); region < start + size;
+         region += MMX_REGION_BYTES) {
+        was_huge |= mmx_peek(mmx_sheet_of(region)->huge_regions) & mmx_region_bit(region);
+    }
+    if (!was_huge) return;
+
+    mmx_lock(&lock);
+    for (struct stretch *stretch = stretches; stretch < stretches + STRETCHES; stretch++)
+        if (stretch->start && stretch->start < start + size && start < stretch->end)
+            withdraw(stretch);
+    mmx_unlock(&lock);
+    for (char *region = mmx_align_down(start, MMX_REGION_BYTES); region < start + size;
+         region += MMX_REGION_BYTES)
+        __atomic_fetch_and(&mmx_sheet_of(region)->huge_regions, ~mmx_region_bit(region),
+                           __ATOMIC_RELAXED);
+}
+
+void mmx_huge_each_lock(mmx_lock_action *action) {
+    action(&lock);
+}
