@@ -1,0 +1,199 @@
+/* The allocation functions of libc. Each tries a magazine and otherwise leaves by a tail call. */
+#include "entry/start.h"
+#include "report/peak.h"
+#include "strategy/dispatch.h"
+#include "strategy/segregated/fast.h"
+#include <errno.h>
+#include <malloc.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define HOT __attribute__((aligned(64)))
+
+static void *fail(int error) {
+    errno = error;
+    return NULL;
+}
+
+static void *finish(void *block) {
+    if (mmx_unlikely(!block)) return fail(ENOMEM);
+    mmx_peak_note();
+    return block;
+}
+
+static MMX_NOINLINE void *allocate_slowly(size_t size, size_t align, bool zeroed) {
+    mmx_ensure_started();
+    return finish(mmx_allocate(size, align, zeroed));
+}
+
+MMX_INLINE bool pop(struct mmx_cache *cache, size_t size, size_t room, void **block) {
+    if (mmx_likely(room < cache->small_limit))
+        return mmx_small_pop(cache, mmx_size_tag(room), block);
+    return mmx_medium_pop(cache, size, room, 1, block);
+}
+
+MMX_INLINE void *allocate(size_t size) {
+    void *block;
+    return mmx_likely(pop(mmx_my_cache, size, size, &block)) ? block
+                                                             : allocate_slowly(size, 1, false);
+}
+
+MMX_EXPORT HOT void *malloc(size_t size) {
+    return allocate(size);
+}
+
+static MMX_NOINLINE void free_unless_small(void *block, size_t tag, struct mmx_cache *cache) {
+    if (!mmx_medium_push(cache, tag, block) && block) mmx_free(block, "free");
+}
+
+MMX_INLINE void release(void *block) {
+    struct mmx_cache *cache = mmx_my_cache;
+    size_t tag = mmx_tag_of(block);
+    if (mmx_unlikely(!mmx_small_push(cache, tag, block))) free_unless_small(block, tag, cache);
+}
+
+MMX_EXPORT HOT void free(void *block) {
+    release(block);
+}
+
+MMX_EXPORT HOT void *calloc(size_t count, size_t each) {
+    size_t size;
+    if (mmx_unlikely(__builtin_mul_overflow(count, each, &size))) return fail(ENOMEM);
+    void *block;
+    /* A bigger block may have pages that were never touched, which the slow path leaves so. */
+    if (mmx_likely(size < MMX_CAREFUL_ZEROING_BYTES && pop(mmx_my_cache, size, size, &block)))
+        return memset(block, 0, size);
+    return allocate_slowly(size, 1, true);
+}
+
+static MMX_NOINLINE void *reallocate_slowly(void *block, size_t size) {
+    return finish(mmx_reallocate(block, size));
+}
+
+static MMX_NOINLINE void *move(void *block, size_t usable, size_t size) {
+    void *moved;
+    if (!pop(mmx_my_cache, size, mmx_room_to_grow(usable, size), &moved))
+        return reallocate_slowly(block, size);
+    memcpy(moved, block, mmx_min(usable, size));
+    release(block);
+    return moved;
+}
+
+static MMX_NOINLINE void *free_for_realloc(void *block) {
+    mmx_usable_size(block, "realloc");
+    release(block);
+    return NULL;
+}
+
+MMX_INLINE void *reallocate(void *block, size_t size) {
+    if (!block) return allocate(size);
+    if (mmx_unlikely(!size)) return free_for_realloc(block);
+    struct mmx_cache *cache = mmx_my_cache;
+    size_t tag = mmx_tag_of(block);
+    if (mmx_small_is_live(cache, tag, block)) {
+        size_t usable = mmx_class_bytes(mmx_tag_class(tag));
+        return mmx_small_suits(usable, size) ? block : move(block, usable, size);
+    }
+    if (!cache->medium_limit || !mmx_medium_is_live(tag, block))
+        return reallocate_slowly(block, size);
+    if (mmx_medium_suits(block, size)) {
+        mmx_medium_set_requested(cache, block, size);
+        return block;
+    }
+    /* Copying this little is quicker than looking for room in place. */
+    size_t usable = mmx_medium_usable_size(block);
+    return mmx_min(usable, size) <= 4 * MMX_KIB ? move(block, usable, size)
+                                                : reallocate_slowly(block, size);
+}
+
+MMX_EXPORT HOT void *realloc(void *block, size_t size) {
+    return reallocate(block, size);
+}
+
+MMX_EXPORT void *reallocarray(void *block, size_t count, size_t each) {
+    size_t size;
+    /* As in glibc, this goes through whichever realloc the program uses. */
+    return __builtin_mul_overflow(count, each, &size) ? fail(ENOMEM) : realloc(block, size);
+}
+
+MMX_INLINE bool pop_aligned(size_t size, size_t align, void **block) {
+    struct mmx_cache *cache = mmx_my_cache;
+    if (mmx_unlikely((size | align) >= cache->medium_limit)) return false;
+    size_t class = mmx_class_for(size, align);
+    if (class != MMX_NO_CLASS) return mmx_small_pop(cache, mmx_class_tag(class), block);
+    return mmx_medium_pop(cache, size, size + !size, align, block);
+}
+
+static void *allocate_aligned(size_t size, size_t align) {
+    void *block;
+    return pop_aligned(size, align, &block) ? block : allocate_slowly(size, align, false);
+}
+
+MMX_EXPORT void *memalign(size_t align, size_t size) {
+    if (align > SIZE_MAX / 2 + 1) return fail(EINVAL);
+    return allocate_aligned(size, align < 2 ? 1 : (size_t)2 << mmx_highest_bit(align - 1));
+}
+
+MMX_EXPORT void *aligned_alloc(size_t align, size_t size) {
+    return mmx_is_power_of_two(align) ? allocate_aligned(size, align) : fail(EINVAL);
+}
+
+MMX_EXPORT int posix_memalign(void **result, size_t align, size_t size) {
+    if (mmx_unlikely(!mmx_is_power_of_two(align) || align < sizeof(void *))) return EINVAL;
+    void *block;
+    if (!pop_aligned(size, align, &block) && !(block = allocate_slowly(size, align, false)))
+        return ENOMEM;
+    *result = block;
+    return 0;
+}
+
+MMX_EXPORT void *valloc(size_t size) {
+    mmx_ensure_started();
+    return allocate_aligned(size, mmx_page_bytes());
+}
+
+MMX_EXPORT void *pvalloc(size_t size) {
+    mmx_ensure_started();
+    if (size > PTRDIFF_MAX) return fail(ENOMEM);
+    return allocate_aligned(mmx_round_up(size, mmx_page_bytes()), mmx_page_bytes());
+}
+
+MMX_EXPORT size_t malloc_usable_size(void *block) {
+    size_t tag = mmx_tag_of(block);
+    if (mmx_small_is_live(mmx_my_cache, tag, block)) return mmx_class_bytes(mmx_tag_class(tag));
+    if (mmx_medium_is_live(tag, block)) return mmx_medium_usable_size(block);
+    return block ? mmx_usable_size(block, "malloc_usable_size") : 0;
+}
+
+/* Not every libc declares the rest. */
+MMX_EXPORT int malloc_trim(size_t pad);
+MMX_EXPORT void free_sized(void *block, size_t size);
+MMX_EXPORT void free_aligned_sized(void *block, size_t align, size_t size);
+
+int malloc_trim(size_t pad) {
+    (void)pad; /* there is no top of the heap to leave it at */
+    return mmx_trim();
+}
+
+void free_sized(void *block, size_t size) {
+    (void)size;
+    free(block);
+}
+
+void free_aligned_sized(void *block, size_t align, size_t size) {
+    (void)align, (void)size;
+    free(block);
+}
+
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmissing-attributes"
+#endif
+#define ALIAS(name, target) MMX_EXPORT __typeof__(target)(name) __attribute__((alias(#target)))
+ALIAS(cfree, free);
+ALIAS(__libc_malloc, malloc);
+ALIAS(__libc_free, free);
+ALIAS(__libc_calloc, calloc);
+ALIAS(__libc_realloc, realloc);
+ALIAS(__libc_memalign, memalign);
+ALIAS(__libc_valloc, valloc);
+ALIAS(__libc_pvalloc, pvalloc);

@@ -1,0 +1,135 @@
+#include "strategy/dispatch.h"
+#include "space/arenas.h"
+#include "space/large.h"
+#include "strategy/segregated/threads.h"
+#include "strategy/strategy.h"
+#include "strategy/upkeep.h"
+#include <string.h>
+
+/* No address space is larger, so nothing is gained by giving memory back and trying again. */
+#define IMPOSSIBLE_BYTES ((size_t)1 << 48)
+
+const struct mmx_strategy *const mmx_strategies[] = {
+    [MMX_STRATEGY_SEGREGATED] = &mmx_segregated,
+    [MMX_STRATEGY_BUMP] = &mmx_bump_strategy,
+};
+
+void mmx_dispatch_start(void) {
+    mmx_os_start();
+    if (mmx_strategies[mmx_settings.strategy]->start)
+        mmx_strategies[mmx_settings.strategy]->start();
+}
+
+/* NULL for large blocks, and for addresses that are no block at all. */
+static const struct mmx_strategy *owner_of(const void *block) {
+    size_t tag = mmx_tag_of(block);
+    if (tag == MMX_TAG_NONE || tag == MMX_TAG_LARGE || (uintptr_t)block >= IMPOSSIBLE_BYTES)
+        return NULL;
+    return tag == MMX_TAG_BUMP ? &mmx_bump_strategy : &mmx_segregated;
+}
+
+static bool is_possible(size_t size, size_t align) {
+    return size < IMPOSSIBLE_BYTES && align < IMPOSSIBLE_BYTES && size <= mmx_settings.limit_bytes;
+}
+
+static void *try_allocate(const struct mmx_request *request) {
+    return mmx_strategies[mmx_settings.strategy]->allocate(request);
+}
+
+static MMX_COLD void give_back_for_retry(void) {
+    mmx_give_back_all(MMX_MIB);
+}
+
+void *mmx_allocate(size_t size, size_t align, bool zeroed) {
+    if (!is_possible(size, align)) return NULL;
+    struct mmx_request request = {size, size, mmx_max(align, mmx_settings.align_bytes), zeroed,
+                                  false};
+    mmx_upkeep_before();
+    void *block = try_allocate(&request);
+    if (mmx_unlikely(!block)) {
+        give_back_for_retry();
+        block = try_allocate(&request);
+    }
+    mmx_upkeep_after();
+    return block;
+}
+
+static void free_block(void *block, const char *call) {
+    const struct mmx_strategy *owner = owner_of(block);
+    owner ? owner->free(block, call) : mmx_large_free(block, call);
+}
+
+void mmx_free(void *block, const char *call) {
+    mmx_upkeep_before();
+    free_block(block, call);
+    mmx_upkeep_after();
+}
+
+size_t mmx_usable_size(const void *block, const char *call) {
+    const struct mmx_strategy *owner = owner_of(block);
+    return owner ? owner->usable_size(block, call) : mmx_large_usable_size(block, call);
+}
+
+static void *resize_in_place(void *block, const struct mmx_request *request) {
+    const struct mmx_strategy *owner = owner_of(block);
+    if (owner) return owner->resize(block, request) ? block : NULL;
+    /* What has become much smaller than a unit should not keep one. */
+    if (request->size < MMX_UNIT_BYTES && !request->growing) return NULL;
+    return mmx_large_resize(block, request->size, "realloc");
+}
+
+static void *try_reallocate(void *block, size_t usable, const struct mmx_request *request) {
+    void *moved = resize_in_place(block, request);
+    if (moved) return moved;
+    moved = try_allocate(request);
+    if (!moved) return NULL;
+    memcpy(moved, block, mmx_min(usable, request->size));
+    free_block(block, "realloc");
+    return moved;
+}
+
+void *mmx_reallocate(void *block, size_t size) {
+    size_t usable = mmx_usable_size(block, "realloc");
+    if (!is_possible(size, 1)) return NULL;
+    struct mmx_request request = {size, mmx_room_to_grow(usable, size), mmx_settings.align_bytes,
+                                  false, size > usable};
+    mmx_upkeep_before();
+    void *moved = try_reallocate(block, usable, &request);
+    if (mmx_unlikely(!moved)) {
+        give_back_for_retry();
+        request.room = size;
+        moved = try_reallocate(block, usable, &request);
+    }
+    mmx_upkeep_after();
+    return moved || request.growing ? moved : block; /* shrinking never fails */
+}
+
+bool mmx_trim(void) {
+    return mmx_give_back_all(MMX_WORTH_UNMAPPING_BYTES);
+}
+
+/* This is the lock order. */
+static void each_lock(mmx_lock_action *action) {
+    mmx_upkeep_each_lock(action);
+    for (size_t i = 0; i < MMX_STRATEGY_COUNT; i++) mmx_strategies[i]->each_lock(action);
+    mmx_space_each_lock(action);
+}
+
+/* A program with one thread takes no locks here either, so it may fork from a signal handler that
+ * interrupted malloc. */
+void mmx_lock_everything(void) {
+    if (!mmx_locks_needed()) return;
+    each_lock(mmx_lock_for_fork);
+    mmx_holds_every_lock = true;
+}
+
+void mmx_unlock_everything(void) {
+    if (!mmx_holds_every_lock) return;
+    mmx_holds_every_lock = false;
+    each_lock(mmx_unlock_after_fork);
+}
+
+void mmx_unlock_everything_in_child(void) {
+    mmx_caches_forget_other_threads();
+    mmx_unlock_everything();
+}

@@ -1,0 +1,41 @@
+/* heap.h - the slabs and chunks that one thread allocates from. Any thread may return blocks to a
+ * heap, under its lock, so memory goes back whether or not the owner ever runs again. */
+#ifndef MMX_HEAP_H
+#define MMX_HEAP_H
+#include "strategy/segregated/chunks.h"
+
+/* A heap's slabs of one class. The counts are read without the lock. */
+struct mmx_slabs {
+    struct mmx_slab *open; /* a ring of those with a free slot, oldest first */
+    size_t out_blocks;     /* live, or in some thread's magazine */
+    size_t busy_bytes;
+    /* The request that causes a refill stands for all its blocks: an estimate of rounding. */
+    size_t sampled_blocks, sampled_slack_bytes;
+};
+
+struct mmx_heap {
+    _Alignas(64) struct mmx_keeper keeper; /* its lock is the heap lock */
+    struct mmx_slabs *slabs;               /* per class */
+    struct mmx_chunks medium;
+    struct mmx_chunks
+        books; /* slab bitmaps and magazines: out of reach of the program's overruns */
+};
+
+static inline struct mmx_heap *mmx_heap_of(const void *block) {
+    return (struct mmx_heap *)mmx_peek(mmx_unit_of(block)->keeper);
+}
+
+/* Moves from holding one heap's lock to another's. Either may be NULL. */
+static inline struct mmx_heap *mmx_switch_heap(struct mmx_heap *from, struct mmx_heap *to) {
+    if (from == to) return to;
+    if (from) mmx_unlock(&from->keeper.lock);
+    if (to) mmx_lock(&to->keeper.lock);
+    return to;
+}
+
+static inline void *mmx_books_allocate(struct mmx_heap *heap, size_t size) {
+    struct mmx_claim claim;
+    return mmx_chunks_allocate(&heap->books, size, 1, &claim);
+}
+
+#endif

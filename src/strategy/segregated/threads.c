@@ -1,0 +1,196 @@
+#include "strategy/segregated/threads.h"
+#include "space/meta.h"
+#include <pthread.h>
+
+/* glibc frees a few blocks after a thread's last destructor, when a new cache would be stranded. */
+enum { FREES_BEFORE_CACHE = 16 };
+/* This many caches wait for the next thread with their magazines full. */
+enum { WARM_PARKED = 16 };
+enum { VISITS_PER_STEP = 256, DRAINS_PER_STEP = 4 };
+
+static struct mmx_cache shared_cache;
+MMX_THREAD_LOCAL struct mmx_cache *mmx_my_cache = &shared_cache;
+static MMX_THREAD_LOCAL unsigned uncached_frees;
+static MMX_THREAD_LOCAL bool is_exiting;
+
+static bool started;
+static bool has_exit_key;
+static pthread_key_t exit_key;
+
+static struct mmx_lock registry_lock; /* guards the next four */
+static struct mmx_cache *first_cache = &shared_cache;
+static struct mmx_cache *parked;
+static size_t parked_count;
+static struct mmx_cache *next_to_probe;
+
+static struct mmx_cache *next_to_tend;
+
+struct mmx_cache *mmx_first_cache(void) {
+    return __atomic_load_n(&first_cache, __ATOMIC_ACQUIRE);
+}
+
+static void prepare_heap(struct mmx_heap *heap) {
+    heap->medium.keeper = heap->books.keeper = &heap->keeper;
+    heap->medium.tag = MMX_TAG_MEDIUM;
+    heap->books.tag = MMX_TAG_BOOKS;
+}
+
+static struct mmx_cache *new_cache(void) {
+    size_t cache_bytes = offsetof(struct mmx_cache, small) +
+                         (MMX_FIRST_CLASS_INDEX + mmx_classes.count) * sizeof(struct mmx_magazine);
+    char *memory = mmx_meta_allocate(cache_bytes + mmx_classes.count * sizeof(struct mmx_slabs));
+    if (!memory) return NULL;
+    struct mmx_cache *cache = (struct mmx_cache *)memory;
+    cache->small_limit = mmx_settings.small_max_bytes + 1;
+    cache->medium_limit = MMX_CACHED_MAX_BYTES + 1;
+    cache->drained_at = mmx_peek(mmx_pages.stamp);
+    cache->heap.slabs = (struct mmx_slabs *)(memory + cache_bytes);
+    prepare_heap(&cache->heap);
+    cache->next = first_cache;
+    __atomic_store_n(&first_cache, cache, __ATOMIC_RELEASE);
+    return cache;
+}
+
+/* Registry lock held; the cache is already marked as parked. */
+static void list_parked(struct mmx_cache *cache) {
+    cache->next_parked = parked;
+    parked = cache;
+    mmx_bump(parked_count, 1);
+}
+
+static void park(struct mmx_cache *cache) {
+    mmx_lock(&registry_lock);
+    list_parked(cache);
+    mmx_unlock(&registry_lock);
+}
+
+static void on_thread_exit(void *argument) {
+    struct mmx_cache *cache = argument;
+    mmx_my_cache = &shared_cache;
+    is_exiting = true;
+    mmx_lock(&cache->lock);
+    if (mmx_peek(parked_count) >= WARM_PARKED) mmx_cache_drain(cache);
+    cache->state = MMX_CACHE_PARKED;
+    mmx_unlock(&cache->lock);
+    park(cache);
+}
+
+/* Empties a cache as far as is safe. True if its thread turns out to have gone without running our
+ * destructor, as one does that first allocates in the last round: the cache is then the caller's.
+ */
+static bool empty_cache(struct mmx_cache *cache) {
+    mmx_lock(&cache->lock);
+    bool is_others = cache->state == MMX_CACHE_OWNED && cache != mmx_my_cache;
+    bool stranded = is_others && mmx_cache_relieve(cache) == MMX_THREAD_GONE;
+    if (stranded) cache->state = MMX_CACHE_PARKED;
+    if (stranded || !is_others) mmx_cache_drain(cache);
+    mmx_unlock(&cache->lock);
+    return stranded;
+}
+
+/* Looks at one cache for each that is made, which keeps stranded ones from piling up. */
+static struct mmx_cache *find_stranded(void) {
+    struct mmx_cache *cache = next_to_probe ? next_to_probe : first_cache;
+    next_to_probe = cache->next == &shared_cache ? NULL : cache->next;
+    if (cache == &shared_cache) return NULL;
+    mmx_lock(&cache->lock);
+    bool gone =
+        cache->state == MMX_CACHE_OWNED && mmx_os_thread_state(cache->owner) == MMX_THREAD_GONE;
+    mmx_unlock(&cache->lock);
+    return gone && empty_cache(cache) ? cache : NULL;
+}
+
+static MMX_NOINLINE void adopt_cache(void) {
+    mmx_lock(&registry_lock);
+    struct mmx_cache *cache = parked;
+    if (cache) {
+        parked = cache->next_parked;
+        mmx_bump(parked_count, (size_t)-1);
+    } else if (!(cache = find_stranded())) {
+        cache = new_cache();
+    }
+    mmx_unlock(&registry_lock);
+    if (!cache) return;
+
+    mmx_lock(&cache->lock);
+    cache->state = MMX_CACHE_OWNED;
+    cache->owner = mmx_os_this_thread();
+    mmx_unlock(&cache->lock);
+    mmx_my_cache = cache; /* first, since the next call may allocate */
+    if (has_exit_key) pthread_setspecific(exit_key, cache);
+}
+
+void mmx_threads_start(void) {
+    has_exit_key = pthread_key_create(&exit_key, on_thread_exit) == 0;
+    __atomic_store_n(&started, true, __ATOMIC_RELEASE);
+}
+
+struct mmx_cache *mmx_cache_enter(bool to_allocate) {
+    if (mmx_unlikely(mmx_my_cache == &shared_cache) && !is_exiting &&
+        __atomic_load_n(&started, __ATOMIC_ACQUIRE) &&
+        (to_allocate || ++uncached_frees > FREES_BEFORE_CACHE))
+        adopt_cache();
+    struct mmx_cache *cache = mmx_my_cache;
+    mmx_lock(&cache->lock);
+    if (mmx_unlikely(!cache->heap.medium.keeper)) prepare_heap(&cache->heap);
+    if (mmx_unlikely(cache->drain_due)) mmx_cache_drain(cache);
+    mmx_poke(cache->active_at, mmx_peek(mmx_pages.stamp));
+    return cache;
+}
+
+/* Returns whether that was much work. */
+static bool tend(struct mmx_cache *cache, uint32_t now_ms, uint32_t period_ms) {
+    if (!mmx_peek(cache->capacity_bytes)) return false;
+    uint32_t rested_ms = now_ms - mmx_peek(cache->active_at);
+    bool crowded = mmx_caches_capacity() > mmx_settings.cache_max_bytes;
+    if (rested_ms >= (crowded ? period_ms / 4 : period_ms)) {
+        if (empty_cache(cache)) park(cache);
+        return true;
+    }
+    if (now_ms - mmx_peek(cache->drained_at) >= period_ms) {
+        mmx_lock(&cache->lock);
+        cache->drain_due = true;
+        mmx_unlock(&cache->lock);
+    }
+    return false;
+}
+
+bool mmx_caches_tend(uint32_t now_ms, uint32_t period_ms) {
+    if (!next_to_tend) next_to_tend = mmx_first_cache();
+    size_t drains = 0;
+    for (size_t i = 0; next_to_tend && i < VISITS_PER_STEP && drains < DRAINS_PER_STEP; i++) {
+        drains += tend(next_to_tend, now_ms, period_ms);
+        next_to_tend = next_to_tend->next;
+    }
+    return !next_to_tend;
+}
+
+void mmx_caches_give_up(void) {
+    for (struct mmx_cache *cache = mmx_first_cache(); cache; cache = cache->next)
+        if (empty_cache(cache)) park(cache);
+}
+
+void mmx_caches_each_lock(mmx_lock_action *action) {
+    /* Read first: a cache made once the registry is unlocked again was never locked. */
+    struct mmx_cache *first = mmx_first_cache();
+    action(&registry_lock);
+    if (action == mmx_lock_for_fork) first = mmx_first_cache();
+    for (struct mmx_cache *cache = first; cache; cache = cache->next) action(&cache->lock);
+    for (struct mmx_cache *cache = first; cache; cache = cache->next)
+        action(&cache->heap.keeper.lock);
+}
+
+void mmx_caches_forget_other_threads(void) {
+    parked = NULL;
+    parked_count = 0;
+    for (struct mmx_cache *cache = first_cache; cache; cache = cache->next) {
+        if (cache == &shared_cache) continue;
+        if (cache == mmx_my_cache) {
+            cache->owner = mmx_os_this_thread();
+            continue;
+        }
+        if (cache->state == MMX_CACHE_OWNED) mmx_cache_abandon(cache);
+        cache->state = MMX_CACHE_PARKED;
+        list_parked(cache);
+    }
+}

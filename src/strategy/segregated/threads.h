@@ -1,0 +1,29 @@
+/* threads.h - which cache a thread uses, and what becomes of caches that nobody is using. */
+#ifndef MMX_THREADS_H
+#define MMX_THREADS_H
+#include "strategy/segregated/cache.h"
+
+/* Threads without a cache of their own use one whose magazines never open: before start-up, after
+ * their destructors, and under other strategies. So the fast paths need no test for any of that. */
+extern MMX_HIDDEN MMX_THREAD_LOCAL struct mmx_cache *mmx_my_cache;
+
+/* Lets threads have caches. The classes are built. */
+void mmx_threads_start(void);
+
+/* Locks and returns this thread's cache, first getting it one if that is due. */
+struct mmx_cache *mmx_cache_enter(bool to_allocate);
+
+/* The rest follow through `next`. Caches are never freed. */
+struct mmx_cache *mmx_first_cache(void);
+
+/* Does a bounded part of one round over the caches, emptying those that have not been emptied for
+ * `period_ms`. True once the round is finished. One thread at a time. */
+bool mmx_caches_tend(uint32_t now_ms, uint32_t period_ms);
+/* Empties every cache now, except those of running threads, which will empty their own. */
+void mmx_caches_give_up(void);
+
+void mmx_caches_each_lock(mmx_lock_action *action);
+/* In a forked child, which holds every lock. */
+void mmx_caches_forget_other_threads(void);
+
+#endif
