@@ -73,9 +73,9 @@ static void count_chunks(struct mmx_census *census) {
     requested = mmx_min(at_least_zero(requested), usable);
     census->metadata += bytes - usable;
     census->cached += out_bytes - bytes;
-    mmx_census_add(census, (struct mmx_size_totals){
-                               mmx_settings.small_max_bytes + 1, MMX_MEDIUM_MAX_BYTES, blocks,
-                               requested, usable - requested, less(busy_bytes, out_bytes)});
+    mmx_census_add(census,
+                   (struct mmx_size_totals){0, MMX_MEDIUM_MAX_BYTES, blocks, requested,
+                                            usable - requested, less(busy_bytes, out_bytes)});
 }
 
 void mmx_segregated_count(struct mmx_census *census) {

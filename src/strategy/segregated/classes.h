@@ -50,6 +50,7 @@ MMX_INLINE size_t mmx_size_tag(size_t size) {
 /* The class for a request, if there is one. Slabs start on a unit, so a class's blocks are as
  * aligned as its size. */
 MMX_INLINE size_t mmx_class_for(size_t size, size_t align) {
+    if (mmx_unlikely(!mmx_peek(mmx_classes.count))) return MMX_NO_CLASS;
     size_t rounded = mmx_round_up(size + !size, align);
     size_t needed = align <= mmx_settings.align_bytes ? size : rounded;
     if (needed <= mmx_settings.small_max_bytes) {

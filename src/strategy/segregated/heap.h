@@ -11,6 +11,7 @@ struct mmx_slabs {
     size_t busy_bytes;
     /* The request that causes a refill stands for all its blocks: an estimate of rounding. */
     size_t sampled_blocks, sampled_slack_bytes;
+    size_t misses; /* requests that reached the slow path; cache lock */
 };
 
 struct mmx_heap {

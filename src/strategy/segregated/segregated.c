@@ -7,6 +7,8 @@
 
 /* Gaps before blocks aligned up to here are too small to matter. */
 #define LOOSE_ALIGN (MMX_STRICT_ALIGN / 2)
+#define COMMON_MAX_BYTES 256
+enum { MISSES_BEFORE_SLAB = 8 };
 
 static void start(void) {
     mmx_classes_build();
@@ -33,6 +35,15 @@ static size_t bin_for(size_t room) {
     return room > MMX_CACHED_MAX_BYTES ? MMX_UNCACHED_BIN : mmx_medium_bin(mmx_max(room, 1));
 }
 
+static void *cut(struct mmx_cache *cache, const struct mmx_request *request, size_t room,
+                 size_t align, size_t bin, struct mmx_claim *claim) {
+    mmx_lock(&cache->heap.keeper.lock);
+    void *block = mmx_chunks_allocate(&cache->heap.medium, room, align, claim);
+    if (block) mmx_medium_hand_out(cache, block, request->size, bin);
+    mmx_unlock(&cache->heap.keeper.lock);
+    return block;
+}
+
 /* Blocks are cut to the exact size. Only when a cached one proves too small, so that sizes in its
  * bin vary and are reused, is it replaced by one that fits them all. */
 static void *allocate_medium(struct mmx_cache *cache, const struct mmx_request *request,
@@ -53,25 +64,35 @@ static void *allocate_medium(struct mmx_cache *cache, const struct mmx_request *
     } else if (bin != MMX_UNCACHED_BIN) {
         mmx_cache_ran_dry(cache, bin);
     }
-    mmx_lock(&cache->heap.keeper.lock);
-    block = mmx_chunks_allocate(&cache->heap.medium, room, align, claim);
-    if (block) mmx_medium_hand_out(cache, block, request->size, bin);
-    mmx_unlock(&cache->heap.keeper.lock);
-    return block;
+    return cut(cache, request, room, align, bin, claim);
+}
+
+/* A slab costs a page and a unit of address space, so a class that is large or rare waits for one.
+ */
+static bool deserves_slab(struct mmx_cache *cache, size_t class) {
+    if (!cache->heap.slabs) return false;
+    return mmx_class_bytes(class) <= COMMON_MAX_BYTES ||
+           ++cache->heap.slabs[class].misses > MISSES_BEFORE_SLAB;
 }
 
 static void *allocate(const struct mmx_request *request) {
     if (request->room > MMX_MEDIUM_MAX_BYTES || request->align > MMX_MEDIUM_MAX_ALIGN)
         return mmx_large_allocate(request);
-    struct mmx_cache *cache = mmx_cache_enter(true);
-    size_t class = cache->heap.slabs ? mmx_class_for(request->room, request->align) : MMX_NO_CLASS;
+    struct mmx_cache *cache = mmx_cache_enter(!request->zeroed);
+    size_t class = mmx_class_for(request->room, request->align);
     struct mmx_claim claim;
-    char *block = class == MMX_NO_CLASS ? allocate_medium(cache, request, &claim)
-                                        : allocate_small(cache, class, request->size);
+    char *block;
+    if (class == MMX_NO_CLASS) {
+        block = allocate_medium(cache, request, &claim);
+    } else if (deserves_slab(cache, class)) {
+        block = allocate_small(cache, class, request->size);
+        claim = (struct mmx_claim){.dirty_start = block, .dirty_end = block + request->size};
+    } else {
+        block =
+            cut(cache, request, mmx_class_bytes(class), request->align, MMX_UNCACHED_BIN, &claim);
+    }
     mmx_unlock(&cache->lock);
-    if (!block || !request->zeroed) return block;
-    if (class != MMX_NO_CLASS) claim = (struct mmx_claim){0, block, block + request->size};
-    mmx_pages_zero(block, request->size, &claim);
+    if (block && request->zeroed) mmx_pages_zero(block, request->size, &claim);
     return block;
 }
 

@@ -2,15 +2,16 @@
 #include "space/meta.h"
 #include <pthread.h>
 
-/* glibc frees a few blocks after a thread's last destructor, when a new cache would be stranded. */
-enum { FREES_BEFORE_CACHE = 16 };
+/* glibc frees a few blocks after a thread's last destructor, when a new cache would be stranded,
+ * and calls calloc from pthread_setspecific, which must not be entered again. */
+enum { CALLS_BEFORE_CACHE = 16 };
 /* This many caches wait for the next thread with their magazines full. */
 enum { WARM_PARKED = 16 };
-enum { VISITS_PER_STEP = 256, DRAINS_PER_STEP = 4 };
+enum { VISITS_PER_STEP = 256, DRAINS_PER_STEP = 4, PROBES = 4 };
 
 static struct mmx_cache shared_cache;
 MMX_THREAD_LOCAL struct mmx_cache *mmx_my_cache = &shared_cache;
-static MMX_THREAD_LOCAL unsigned uncached_frees;
+static MMX_THREAD_LOCAL unsigned uncached_calls;
 static MMX_THREAD_LOCAL bool is_exiting;
 
 static bool started;
@@ -88,16 +89,22 @@ static bool empty_cache(struct mmx_cache *cache) {
     return stranded;
 }
 
-/* Looks at one cache for each that is made, which keeps stranded ones from piling up. */
-static struct mmx_cache *find_stranded(void) {
-    struct mmx_cache *cache = next_to_probe ? next_to_probe : first_cache;
-    next_to_probe = cache->next == &shared_cache ? NULL : cache->next;
-    if (cache == &shared_cache) return NULL;
+static bool is_stranded(struct mmx_cache *cache) {
     mmx_lock(&cache->lock);
     bool gone =
         cache->state == MMX_CACHE_OWNED && mmx_os_thread_state(cache->owner) == MMX_THREAD_GONE;
     mmx_unlock(&cache->lock);
-    return gone && empty_cache(cache) ? cache : NULL;
+    return gone;
+}
+
+/* Looking at a few caches before making one keeps stranded ones from piling up. */
+static struct mmx_cache *find_stranded(void) {
+    for (int i = 0; i < PROBES; i++) {
+        struct mmx_cache *cache = next_to_probe ? next_to_probe : first_cache;
+        next_to_probe = cache->next;
+        if (is_stranded(cache) && empty_cache(cache)) return cache;
+    }
+    return NULL;
 }
 
 static MMX_NOINLINE void adopt_cache(void) {
@@ -125,10 +132,10 @@ void mmx_threads_start(void) {
     __atomic_store_n(&started, true, __ATOMIC_RELEASE);
 }
 
-struct mmx_cache *mmx_cache_enter(bool to_allocate) {
+struct mmx_cache *mmx_cache_enter(bool for_malloc) {
     if (mmx_unlikely(mmx_my_cache == &shared_cache) && !is_exiting &&
         __atomic_load_n(&started, __ATOMIC_ACQUIRE) &&
-        (to_allocate || ++uncached_frees > FREES_BEFORE_CACHE))
+        (for_malloc || ++uncached_calls > CALLS_BEFORE_CACHE))
         adopt_cache();
     struct mmx_cache *cache = mmx_my_cache;
     mmx_lock(&cache->lock);

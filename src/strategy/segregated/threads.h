@@ -11,7 +11,7 @@ extern MMX_HIDDEN MMX_THREAD_LOCAL struct mmx_cache *mmx_my_cache;
 void mmx_threads_start(void);
 
 /* Locks and returns this thread's cache, first getting it one if that is due. */
-struct mmx_cache *mmx_cache_enter(bool to_allocate);
+struct mmx_cache *mmx_cache_enter(bool for_malloc);
 
 /* The rest follow through `next`. Caches are never freed. */
 struct mmx_cache *mmx_first_cache(void);
