@@ -38,6 +38,7 @@ libcore_la_SOURCES = \
 	strategy/segregated/classes.c strategy/segregated/classes.h \
 	strategy/segregated/fast.h \
 	strategy/segregated/heap.h \
+	strategy/segregated/medium.c strategy/segregated/medium.h \
 	strategy/segregated/segregated.c \
 	strategy/segregated/slab.c strategy/segregated/slab.h \
 	strategy/segregated/threads.c strategy/segregated/threads.h \

@@ -26,30 +26,21 @@ static MMX_NOINLINE void *allocate_slowly(size_t size, size_t align, bool zeroed
     return finish(mmx_allocate(size, align, zeroed));
 }
 
-MMX_INLINE bool pop(struct mmx_cache *cache, size_t size, size_t room, void **block) {
-    if (mmx_likely(room < cache->small_limit))
-        return mmx_small_pop(cache, mmx_size_tag(room), block);
-    return mmx_medium_pop(cache, size, room, 1, block);
-}
-
 MMX_INLINE void *allocate(size_t size) {
     void *block;
-    return mmx_likely(pop(mmx_my_cache, size, size, &block)) ? block
-                                                             : allocate_slowly(size, 1, false);
+    return mmx_fast_allocate(size, &block) ? block : allocate_slowly(size, 1, false);
 }
 
 MMX_EXPORT HOT void *malloc(size_t size) {
     return allocate(size);
 }
 
-static MMX_NOINLINE void free_unless_small(void *block, size_t tag, struct mmx_cache *cache) {
-    if (!mmx_medium_push(cache, tag, block) && block) mmx_free(block, "free");
+static MMX_NOINLINE void free_slowly(void *block) {
+    mmx_free(block, "free");
 }
 
 MMX_INLINE void release(void *block) {
-    struct mmx_cache *cache = mmx_my_cache;
-    size_t tag = mmx_tag_of(block);
-    if (mmx_unlikely(!mmx_small_push(cache, tag, block))) free_unless_small(block, tag, cache);
+    if (mmx_unlikely(!mmx_fast_free(block)) && block) free_slowly(block);
 }
 
 MMX_EXPORT HOT void free(void *block) {
@@ -61,7 +52,7 @@ MMX_EXPORT HOT void *calloc(size_t count, size_t each) {
     if (mmx_unlikely(__builtin_mul_overflow(count, each, &size))) return fail(ENOMEM);
     void *block;
     /* A bigger block may have pages that were never touched, which the slow path leaves so. */
-    if (mmx_likely(size < MMX_CAREFUL_ZEROING_BYTES && pop(mmx_my_cache, size, size, &block)))
+    if (mmx_likely(size < MMX_CAREFUL_ZEROING_BYTES && mmx_fast_allocate(size, &block)))
         return memset(block, 0, size);
     return allocate_slowly(size, 1, true);
 }
@@ -72,7 +63,7 @@ static MMX_NOINLINE void *reallocate_slowly(void *block, size_t size) {
 
 static MMX_NOINLINE void *move(void *block, size_t usable, size_t size) {
     void *moved;
-    if (!pop(mmx_my_cache, size, mmx_room_to_grow(usable, size), &moved))
+    if (!mmx_fast_allocate(mmx_room_to_grow(usable, size), &moved))
         return reallocate_slowly(block, size);
     memcpy(moved, block, mmx_min(usable, size));
     release(block);
@@ -88,22 +79,10 @@ static MMX_NOINLINE void *free_for_realloc(void *block) {
 MMX_INLINE void *reallocate(void *block, size_t size) {
     if (!block) return allocate(size);
     if (mmx_unlikely(!size)) return free_for_realloc(block);
-    struct mmx_cache *cache = mmx_my_cache;
-    size_t tag = mmx_tag_of(block);
-    if (mmx_small_is_live(cache, tag, block)) {
-        size_t usable = mmx_class_bytes(mmx_tag_class(tag));
-        return mmx_small_suits(usable, size) ? block : move(block, usable, size);
-    }
-    if (!cache->medium_limit || !mmx_medium_is_live(tag, block))
-        return reallocate_slowly(block, size);
-    if (mmx_medium_suits(block, size)) {
-        mmx_medium_set_requested(cache, block, size);
-        return block;
-    }
-    /* Copying this little is quicker than looking for room in place. */
-    size_t usable = mmx_medium_usable_size(block);
-    return mmx_min(usable, size) <= 4 * MMX_KIB ? move(block, usable, size)
-                                                : reallocate_slowly(block, size);
+    size_t usable;
+    if (mmx_fast_slot_size(block, &usable))
+        return mmx_slot_suits(usable, size) ? block : move(block, usable, size);
+    return mmx_fast_resize_medium(block, size) ? block : reallocate_slowly(block, size);
 }
 
 MMX_EXPORT HOT void *realloc(void *block, size_t size) {
@@ -116,17 +95,10 @@ MMX_EXPORT void *reallocarray(void *block, size_t count, size_t each) {
     return __builtin_mul_overflow(count, each, &size) ? fail(ENOMEM) : realloc(block, size);
 }
 
-MMX_INLINE bool pop_aligned(size_t size, size_t align, void **block) {
-    struct mmx_cache *cache = mmx_my_cache;
-    if (mmx_unlikely((size | align) >= cache->medium_limit)) return false;
-    size_t class = mmx_class_for(size, align);
-    if (class != MMX_NO_CLASS) return mmx_small_pop(cache, mmx_class_tag(class), block);
-    return mmx_medium_pop(cache, size, size + !size, align, block);
-}
-
 static void *allocate_aligned(size_t size, size_t align) {
     void *block;
-    return pop_aligned(size, align, &block) ? block : allocate_slowly(size, align, false);
+    return mmx_fast_allocate_aligned(size, align, &block) ? block
+                                                          : allocate_slowly(size, align, false);
 }
 
 MMX_EXPORT void *memalign(size_t align, size_t size) {
@@ -141,7 +113,8 @@ MMX_EXPORT void *aligned_alloc(size_t align, size_t size) {
 MMX_EXPORT int posix_memalign(void **result, size_t align, size_t size) {
     if (mmx_unlikely(!mmx_is_power_of_two(align) || align < sizeof(void *))) return EINVAL;
     void *block;
-    if (!pop_aligned(size, align, &block) && !(block = allocate_slowly(size, align, false)))
+    if (!mmx_fast_allocate_aligned(size, align, &block) &&
+        !(block = allocate_slowly(size, align, false)))
         return ENOMEM;
     *result = block;
     return 0;
@@ -159,9 +132,8 @@ MMX_EXPORT void *pvalloc(size_t size) {
 }
 
 MMX_EXPORT size_t malloc_usable_size(void *block) {
-    size_t tag = mmx_tag_of(block);
-    if (mmx_small_is_live(mmx_my_cache, tag, block)) return mmx_class_bytes(mmx_tag_class(tag));
-    if (mmx_medium_is_live(tag, block)) return mmx_medium_usable_size(block);
+    size_t usable;
+    if (mmx_fast_slot_size(block, &usable)) return usable;
     return block ? mmx_usable_size(block, "malloc_usable_size") : 0;
 }
 

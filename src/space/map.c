@@ -40,6 +40,5 @@ bool mmx_map_cover(char *start, size_t size) {
 }
 
 bool mmx_map_is_ours(const void *address) {
-    return !((uintptr_t)address >> 48) && mmx_leaf_of(address) && mmx_sheet_of(address) &&
-           mmx_peek(mmx_unit_of(address)->keeper);
+    return mmx_leaf_of(address) && mmx_sheet_of(address) && mmx_peek(mmx_unit_of(address)->keeper);
 }

@@ -56,7 +56,8 @@ struct mmx_leaf {
 extern MMX_HIDDEN struct mmx_leaf *mmx_leaves[1 << 16];
 
 MMX_INLINE struct mmx_leaf *mmx_leaf_of(const void *address) {
-    return mmx_peek(mmx_leaves[(uint16_t)((uintptr_t)address >> 32)]);
+    size_t index = (uintptr_t)address >> 32;
+    return mmx_likely(index < MMX_COUNT(mmx_leaves)) ? mmx_peek(mmx_leaves[index]) : NULL;
 }
 
 MMX_INLINE size_t mmx_index_in_leaf(const void *address) {

@@ -68,6 +68,10 @@ static bool hold_fresh_pages(struct cursor at) {
 
 bool mmx_pages_claim(struct mmx_keeper *keeper, char *start, size_t size, struct mmx_claim *claim) {
     struct cursor at = first_unit(start, start + size);
+    if (at.end <= at.start + MMX_UNIT_BYTES && !(at.pages & ~mmx_busy_pages(at.unit))) {
+        *claim = (struct mmx_claim){0, start, start + size};
+        return true;
+    }
     if (!hold_fresh_pages(at)) return false;
 
     struct mmx_claim result = {0};

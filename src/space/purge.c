@@ -5,14 +5,13 @@
 /* Bounds on the pause of one step of a sweep. */
 #define STEP_BYTES (8 * MMX_MIB)
 enum { STEP_REGIONS = 64 };
-/* A huge page is broken up only to release this much of it. */
 #define WORTH_BREAKING_BYTES (MMX_REGION_BYTES / 8)
 /* Idle bytes that a growing heap may always keep: the huge page being filled, and a little. */
 #define GROWING_IDLE_BYTES (MMX_REGION_BYTES + MMX_MIB)
 
 struct purge {
     uint32_t min_age_ms;
-    bool breaks_huge_pages; /* however little that releases */
+    size_t breaking_bytes; /* a huge page is broken up only to release this much of it */
     bool early;
     size_t released_bytes;
 };
@@ -93,13 +92,15 @@ static void purge_highest(struct purge *purge, struct mmx_sheet *sheet, uint32_t
     struct mmx_unit *units = &sheet->units[index * MMX_REGION_UNITS];
     *regions ^= bit;
 
-    /* Whoever makes a page idle after we have held its keeper's lock sets the bit again. */
-    __atomic_fetch_and(&sheet->idle_regions, ~bit, __ATOMIC_RELAXED);
-    if (!purge->breaks_huge_pages && mmx_peek(sheet->huge_regions) & bit &&
-        idle_bytes_in(units) < WORTH_BREAKING_BYTES) {
+    size_t idle = mmx_peek(sheet->huge_regions) & bit ? idle_bytes_in(units) : SIZE_MAX;
+    if (idle < purge->breaking_bytes) {
+        if (idle >= WORTH_BREAKING_BYTES) return;
         __atomic_fetch_or(&sheet->spared_regions, bit, __ATOMIC_RELAXED);
+        __atomic_fetch_and(&sheet->idle_regions, ~bit, __ATOMIC_RELAXED);
         return;
     }
+    /* Whoever makes a page idle after we have held its keeper's lock sets the bit again. */
+    __atomic_fetch_and(&sheet->idle_regions, ~bit, __ATOMIC_RELAXED);
     __atomic_fetch_and(&sheet->spared_regions, ~bit, __ATOMIC_RELAXED);
     if (purge_units(purge, sheet->start + index * MMX_REGION_BYTES, units))
         __atomic_fetch_or(&sheet->idle_regions, bit, __ATOMIC_RELAXED);
@@ -109,16 +110,18 @@ static void purge_bytes(struct purge *purge, size_t bytes) {
     for (struct mmx_sheet *sheet = mmx_highest_sheet(); sheet && purge->released_bytes < bytes;
          sheet = mmx_sheet_below(sheet)) {
         uint32_t regions = mmx_peek(sheet->idle_regions);
-        if (purge->breaks_huge_pages) regions |= mmx_peek(sheet->spared_regions);
+        if (!purge->breaking_bytes) regions |= mmx_peek(sheet->spared_regions);
         while (regions && purge->released_bytes < bytes) purge_highest(purge, sheet, &regions);
     }
 }
 
 static MMX_NOINLINE void purge_for_cap(size_t bytes) {
     struct purge purge = {0};
-    purge_bytes(&purge, bytes);
-    purge.breaks_huge_pages = true;
-    purge_bytes(&purge, bytes);
+    static const size_t rounds[] = {MMX_REGION_BYTES, WORTH_BREAKING_BYTES, 0};
+    for (size_t i = 0; i < MMX_COUNT(rounds); i++) {
+        purge.breaking_bytes = rounds[i];
+        purge_bytes(&purge, bytes);
+    }
 }
 
 /* A program that soon wants the same pages back is allowed that many more, so that one whose
@@ -127,7 +130,8 @@ static MMX_NOINLINE void purge_for_peak(size_t growth_bytes, size_t idle_bytes) 
     size_t allowed =
         GROWING_IDLE_BYTES + mmx_held_bytes() / 32 + mmx_peek(mmx_pages.regretted_bytes);
     if (idle_bytes > allowed)
-        purge_bytes(&(struct purge){.early = true}, mmx_min(growth_bytes, idle_bytes - allowed));
+        purge_bytes(&(struct purge){.breaking_bytes = WORTH_BREAKING_BYTES, .early = true},
+                    mmx_min(growth_bytes, idle_bytes - allowed));
     mmx_poke(peak_held_bytes, mmx_max(mmx_peek(peak_held_bytes), mmx_held_bytes()));
 }
 
@@ -154,7 +158,8 @@ void mmx_purge_start_sweep(uint64_t now_ms) {
 }
 
 bool mmx_purge_step_sweep(void) {
-    struct purge purge = {.min_age_ms = (uint32_t)mmx_min(mmx_settings.release_ms, INT32_MAX)};
+    struct purge purge = {.min_age_ms = (uint32_t)mmx_min(mmx_settings.release_ms, INT32_MAX),
+                          .breaking_bytes = WORTH_BREAKING_BYTES};
     for (size_t i = 0; sweep_sheet && i < STEP_REGIONS && purge.released_bytes < STEP_BYTES; i++) {
         if (sweep_regions)
             purge_highest(&purge, sweep_sheet, &sweep_regions);
@@ -165,7 +170,7 @@ bool mmx_purge_step_sweep(void) {
 }
 
 bool mmx_purge_all(void) {
-    struct purge purge = {.breaks_huge_pages = true};
+    struct purge purge = {0};
     purge_bytes(&purge, SIZE_MAX);
     return purge.released_bytes > 0;
 }

@@ -23,8 +23,7 @@ void mmx_dispatch_start(void) {
 /* NULL for large blocks, and for addresses that are no block at all. */
 static const struct mmx_strategy *owner_of(const void *block) {
     size_t tag = mmx_tag_of(block);
-    if (tag == MMX_TAG_NONE || tag == MMX_TAG_LARGE || (uintptr_t)block >= IMPOSSIBLE_BYTES)
-        return NULL;
+    if (tag == MMX_TAG_NONE || tag == MMX_TAG_LARGE) return NULL;
     return tag == MMX_TAG_BUMP ? &mmx_bump_strategy : &mmx_segregated;
 }
 

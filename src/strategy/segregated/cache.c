@@ -19,22 +19,12 @@ size_t mmx_caches_capacity(void) {
     return mmx_peek(total_capacity_bytes);
 }
 
-static bool is_medium(size_t number) {
-    return number < MMX_CACHED_BINS;
+static size_t working_depth(size_t class) {
+    return mmx_clamp(WORKING_BYTES / mmx_class_bytes(class), 2, WORKING_DEPTH);
 }
 
-static size_t bytes_per_block(size_t number) {
-    return is_medium(number) ? mmx_bin_floor(number + 1)
-                             : mmx_class_bytes(number - MMX_CACHED_BINS);
-}
-
-static size_t working_depth(size_t number) {
-    if (is_medium(number)) return mmx_min(WORKING_BYTES / bytes_per_block(number), 4);
-    return mmx_clamp(WORKING_BYTES / bytes_per_block(number), 4, WORKING_DEPTH);
-}
-
-static size_t max_depth(size_t number) {
-    return mmx_min(MAX_BYTES / bytes_per_block(number), MMX_MAX_DEPTH);
+static size_t max_depth(size_t class) {
+    return mmx_min(MAX_BYTES / mmx_class_bytes(class), MMX_MAX_DEPTH);
 }
 
 static size_t depth_of(const struct mmx_magazine *magazine) {
@@ -53,8 +43,8 @@ static void set_capacity(struct mmx_cache *cache, size_t bytes) {
 static bool may_grow(const struct mmx_cache *cache, size_t extra_bytes) {
     size_t budget = mmx_min(mmx_settings.cache_max_bytes, mmx_settings.limit_bytes / 4) / 2;
     size_t own = cache->capacity_bytes + extra_bytes;
-    return cache->small_limit && (own <= mmx_min(ASSURED_BYTES, budget / 4) ||
-                                  mmx_caches_capacity() + extra_bytes <= budget);
+    return own <= mmx_min(ASSURED_BYTES, budget / 4) ||
+           mmx_caches_capacity() + extra_bytes <= budget;
 }
 
 static void point_at(struct mmx_magazine *magazine, void **entries, size_t count, size_t depth) {
@@ -64,9 +54,9 @@ static void point_at(struct mmx_magazine *magazine, void **entries, size_t count
 }
 
 /* The magazine holds no more than `depth` blocks. Does nothing if memory or budget is short. */
-static void set_depth(struct mmx_cache *cache, size_t number, size_t depth) {
-    struct mmx_magazine *magazine = mmx_magazine_at(cache, number);
-    size_t extra_bytes = (depth - depth_of(magazine)) * bytes_per_block(number);
+static void set_depth(struct mmx_cache *cache, size_t class, size_t depth) {
+    struct mmx_magazine *magazine = mmx_magazine_of(cache, class);
+    size_t extra_bytes = (depth - depth_of(magazine)) * mmx_class_bytes(class);
     if (depth > depth_of(magazine) && !may_grow(cache, extra_bytes)) return;
 
     struct mmx_heap *heap = &cache->heap;
@@ -77,17 +67,17 @@ static void set_depth(struct mmx_cache *cache, size_t number, size_t depth) {
         if (old) memcpy(entries, old, count_in(magazine) * sizeof *entries);
         point_at(magazine, entries, count_in(magazine), depth);
         if (old) mmx_chunks_free(&heap->books, old);
-        if (!is_medium(number)) magazine->reciprocal = mmx_reciprocal(bytes_per_block(number));
+        magazine->reciprocal = mmx_reciprocal(mmx_class_bytes(class));
         set_capacity(cache, cache->capacity_bytes + extra_bytes);
     }
     mmx_unlock(&heap->keeper.lock);
 }
 
-static void grow_toward_working_depth(struct mmx_cache *cache, size_t number, size_t depth) {
-    size_t working = working_depth(number);
+static void grow_toward_working_depth(struct mmx_cache *cache, size_t class, size_t depth) {
+    size_t working = working_depth(class);
     if (depth >= working) return;
-    size_t first = mmx_clamp(FIRST_BYTES / bytes_per_block(number), 2, FIRST_DEPTH);
-    set_depth(cache, number, mmx_min(mmx_max(2 * depth, first), working));
+    size_t first = mmx_clamp(FIRST_BYTES / mmx_class_bytes(class), 2, FIRST_DEPTH);
+    set_depth(cache, class, mmx_min(mmx_max(2 * depth, first), working));
 }
 
 static uint32_t next_random(struct mmx_cache *cache) {
@@ -95,70 +85,68 @@ static uint32_t next_random(struct mmx_cache *cache) {
     return cache->random >> 16;
 }
 
-size_t mmx_cache_ran_dry(struct mmx_cache *cache, size_t number) {
-    struct mmx_magazine *magazine = mmx_magazine_at(cache, number);
-    size_t depth = depth_of(magazine);
-    size_t wanted = depth + magazine->spilled;
-    if (magazine->spilled && wanted <= max_depth(number))
-        set_depth(cache, number, mmx_min(mmx_max(wanted, 2 * depth), max_depth(number)));
-    else if (!is_medium(number))
-        grow_toward_working_depth(cache, number, depth);
-    magazine->spilled = 0;
+static void note_ran_dry(struct mmx_cache *cache, size_t class) {
+    size_t depth = depth_of(mmx_magazine_of(cache, class));
+    size_t spilled = cache->heap.slabs[class].spilled;
+    cache->heap.slabs[class].spilled = 0;
+    if (depth && spilled && depth + spilled <= max_depth(class))
+        set_depth(cache, class, mmx_min(depth + mmx_max(spilled, depth), max_depth(class)));
+    else
+        grow_toward_working_depth(cache, class, depth);
+}
 
+void *mmx_cache_refill(struct mmx_cache *cache, size_t class, size_t size) {
+    struct mmx_magazine *magazine = mmx_magazine_of(cache, class);
+    note_ran_dry(cache, class);
     /* Varied, so that the requests sampled at refills do not fall in step with the program. */
-    size_t count = mmx_min(depth_of(magazine), working_depth(number));
-    return count - ((count / 4 + 2) * next_random(cache) >> 16) * (count > 1);
-}
-
-void mmx_cache_spill(size_t number, void *const *blocks, size_t count) {
-    if (!is_medium(number)) return mmx_slabs_return(number - MMX_CACHED_BINS, blocks, count);
-    struct mmx_heap *heap = NULL;
-    for (size_t i = 0; i < count; i++) {
-        heap = mmx_switch_heap(heap, mmx_heap_of(blocks[i]));
-        mmx_chunks_free(&heap->medium, blocks[i]);
+    size_t count = mmx_min(depth_of(magazine), working_depth(class));
+    if (count > 1) count -= (count / 4 + 2) * next_random(cache) >> 16;
+    if (count) count = mmx_slabs_take(&cache->heap, class, size, magazine->bottom, count);
+    if (count) {
+        __atomic_store_n(&magazine->top, magazine->bottom + count - 1, __ATOMIC_RELEASE);
+        return magazine->bottom[count - 1];
     }
-    mmx_switch_heap(heap, NULL);
+    void *block;
+    return mmx_slabs_take(&cache->heap, class, size, &block, 1) ? block : NULL;
 }
 
-static void note_spill(struct mmx_magazine *magazine, size_t count) {
-    magazine->spilled = (uint32_t)mmx_min(magazine->spilled + count, (size_t)2 * MMX_MAX_DEPTH);
+static void spill(struct mmx_cache *cache, size_t class, void *const *blocks, size_t count) {
+    mmx_slabs_return(class, blocks, count);
+    uint32_t *spilled = &cache->heap.slabs[class].spilled;
+    *spilled = (uint32_t)mmx_min(*spilled + count, (size_t)2 * MMX_MAX_DEPTH);
 }
 
-static void spill_oldest(struct mmx_magazine *magazine, size_t number, size_t count) {
-    size_t kept = count_in(magazine) - count;
-    mmx_cache_spill(number, magazine->bottom, count);
-    memmove(magazine->bottom, magazine->bottom + count, kept * sizeof(void *));
-    mmx_poke(magazine->top, magazine->bottom + kept);
-    note_spill(magazine, count);
-}
-
-static void make_room(struct mmx_cache *cache, size_t number) {
-    struct mmx_magazine *magazine = mmx_magazine_at(cache, number);
+static void make_room(struct mmx_cache *cache, size_t class) {
+    struct mmx_magazine *magazine = mmx_magazine_of(cache, class);
     size_t depth = depth_of(magazine);
+    size_t spilled = cache->heap.slabs[class].spilled;
     /* A thread's first block of a size goes home: if it came from another thread, reusing it would
      * have the two write to one cache line. */
-    if (depth || magazine->spilled) grow_toward_working_depth(cache, number, depth);
-    if (!depth || mmx_magazine_has_room(magazine)) return;
+    if (depth || spilled) grow_toward_working_depth(cache, class, depth);
+    if (!depth || mmx_magazine_has_room(magazine, magazine->top)) return;
 
-    /* One that keeps overflowing is in a thread that is not taking blocks back. */
-    spill_oldest(magazine, number, magazine->spilled >= depth ? depth : (depth + 1) / 2);
-    size_t working = mmx_max(working_depth(number), 1);
-    if (depth > working && depth + magazine->spilled > 2 * max_depth(number) && !count_in(magazine))
-        set_depth(cache, number, working);
+    /* The oldest go. One that keeps overflowing is in a thread that is not taking blocks back. */
+    size_t kept = spilled >= depth ? 0 : depth / 2;
+    spill(cache, class, magazine->bottom, depth - kept);
+    memmove(magazine->bottom, magazine->top - kept, kept * sizeof(void *));
+    __atomic_store_n(&magazine->top, magazine->bottom + kept, __ATOMIC_RELEASE);
+    if (!kept && depth > working_depth(class) && spilled >= max_depth(class))
+        set_depth(cache, class, working_depth(class));
 }
 
-void mmx_cache_put(struct mmx_cache *cache, size_t number, void *block) {
-    struct mmx_magazine *magazine = mmx_magazine_at(cache, number);
-    if (!mmx_magazine_has_room(magazine)) make_room(cache, number);
-    if (mmx_magazine_has_room(magazine)) return mmx_magazine_push(magazine, block);
-    mmx_cache_spill(number, &block, 1);
-    note_spill(magazine, 1);
+void mmx_cache_put(struct mmx_cache *cache, size_t class, void *block) {
+    if (!cache->size_limit) return mmx_slabs_return(class, &block, 1);
+    struct mmx_magazine *magazine = mmx_magazine_of(cache, class);
+    if (!mmx_magazine_has_room(magazine, magazine->top)) make_room(cache, class);
+    if (mmx_magazine_has_room(magazine, magazine->top))
+        mmx_magazine_push(magazine, magazine->top, block);
+    else
+        spill(cache, class, &block, 1);
 }
 
 static void close_magazine(struct mmx_magazine *magazine) {
     point_at(magazine, NULL, 0, 0);
     magazine->reciprocal = 0;
-    magazine->spilled = 0;
 }
 
 static void drop_spares(struct mmx_heap *heap) {
@@ -170,12 +158,12 @@ static void drop_spares(struct mmx_heap *heap) {
 }
 
 void mmx_cache_drain(struct mmx_cache *cache) {
-    for (size_t number = 0; number < mmx_magazine_count(); number++) {
-        struct mmx_magazine *magazine = mmx_magazine_at(cache, number);
+    for (size_t class = 0; class < mmx_classes.count; class ++) {
+        struct mmx_magazine *magazine = mmx_magazine_of(cache, class);
         if (!magazine->bottom) continue;
         /* Relieving a magazine leaves its limit at the start of its entries. */
         void **entries = magazine->limit < magazine->bottom ? magazine->limit : magazine->bottom;
-        mmx_cache_spill(number, magazine->bottom, count_in(magazine));
+        mmx_slabs_return(class, magazine->bottom, count_in(magazine));
         close_magazine(magazine);
         mmx_lock(&cache->heap.keeper.lock);
         mmx_chunks_free(&cache->heap.books, entries);
@@ -192,29 +180,29 @@ static void **flip_closing(void **bottom) {
 }
 
 /* The owner may finish one push or pop at any time, at or above the top that we read. */
-static void take_contents(struct mmx_magazine *magazine, size_t number, void **bottom) {
+static void take_contents(struct mmx_magazine *magazine, size_t class, void **bottom) {
     void **top = __atomic_load_n(&magazine->top, __ATOMIC_ACQUIRE);
     if (top < bottom) top = bottom;
     if (magazine->limit > bottom) mmx_poke(magazine->limit, bottom);
     mmx_poke(magazine->bottom, top);
-    mmx_cache_spill(number, bottom, (size_t)(top - bottom));
+    mmx_slabs_return(class, bottom, (size_t)(top - bottom));
 }
 
 enum mmx_thread_state mmx_cache_relieve(struct mmx_cache *cache) {
-    for (size_t number = 0; number < mmx_magazine_count(); number++) {
-        struct mmx_magazine *magazine = mmx_magazine_at(cache, number);
+    for (size_t class = 0; class < mmx_classes.count; class ++) {
+        struct mmx_magazine *magazine = mmx_magazine_of(cache, class);
         if (magazine->bottom) mmx_poke(magazine->bottom, flip_closing(magazine->bottom));
     }
     /* A full barrier, as a read-modify-write so that ThreadSanitizer can build it. */
     __atomic_fetch_add(&total_capacity_bytes, 0, __ATOMIC_SEQ_CST);
     enum mmx_thread_state state = mmx_os_thread_state(cache->owner);
-    for (size_t number = 0; number < mmx_magazine_count(); number++) {
-        struct mmx_magazine *magazine = mmx_magazine_at(cache, number);
+    for (size_t class = 0; class < mmx_classes.count; class ++) {
+        struct mmx_magazine *magazine = mmx_magazine_of(cache, class);
         if (!magazine->bottom) continue;
         if (state == MMX_THREAD_UNKNOWN)
             mmx_poke(magazine->bottom, flip_closing(magazine->bottom));
         else
-            take_contents(magazine, number, flip_closing(magazine->bottom));
+            take_contents(magazine, class, flip_closing(magazine->bottom));
     }
     if (state != MMX_THREAD_UNKNOWN) set_capacity(cache, 0);
     drop_spares(&cache->heap);
@@ -223,7 +211,7 @@ enum mmx_thread_state mmx_cache_relieve(struct mmx_cache *cache) {
 }
 
 void mmx_cache_abandon(struct mmx_cache *cache) {
-    for (size_t number = 0; number < mmx_magazine_count(); number++)
-        if (mmx_magazine_at(cache, number)->bottom) close_magazine(mmx_magazine_at(cache, number));
+    for (size_t class = 0; class < mmx_classes.count; class ++)
+        if (mmx_magazine_of(cache, class)->bottom) close_magazine(mmx_magazine_of(cache, class));
     set_capacity(cache, 0);
 }

@@ -1,34 +1,28 @@
-/* cache.h - a thread's magazines: a stack of free blocks per class and per medium bin. They take
- * blocks from any heap. docs/concurrency.md says how a resting thread is relieved of them. */
+/* cache.h - a thread's magazines: a stack of free blocks per class. They take blocks from any heap.
+ * docs/concurrency.md says how a resting thread is relieved of them. */
 #ifndef MMX_CACHE_H
 #define MMX_CACHE_H
 #include "base/os.h"
-#include "space/request.h"
 #include "strategy/segregated/classes.h"
 #include "strategy/segregated/heap.h"
 
-#define MMX_CACHED_MAX_BYTES (64 * MMX_KIB)
-#define MMX_CACHED_BINS 80
 #define MMX_MAX_DEPTH 8192
-#define MMX_UNCACHED_BIN MMX_CACHED_BINS /* its magazine never opens */
 
 /* All zeros when closed, which sends every call to the slow path. */
 struct mmx_magazine {
     void **top;    /* only the owner writes it, and with no lock */
     void **bottom; /* these three change under the cache lock */
     void **limit;
-    uint32_t reciprocal; /* of the class's size */
-    uint32_t spilled;    /* blocks it has had to return since it last ran dry */
+    uint64_t reciprocal; /* of the class's size */
 };
 _Static_assert(sizeof(struct mmx_magazine) == MMX_TAG_STRIDE * sizeof(void *), "tags index these");
 
 enum mmx_cache_state { MMX_CACHE_PARKED, MMX_CACHE_OWNED };
 
 struct mmx_cache {
-    /* Requests below these sizes try a magazine. Zero in the shared cache. */
-    size_t small_limit, medium_limit;
-    /* Live medium blocks, as allocated less freed here; only sums over all caches mean much. */
-    size_t medium_blocks, medium_bytes, medium_requested;
+    size_t size_limit; /* requests below this try a magazine; zero in the shared cache */
+    /* What this thread's reallocs have added to medium blocks' requested sizes, with no lock. */
+    size_t requested_drift;
 
     struct mmx_lock lock; /* the cache lock: held on slow paths, and guards what follows */
     enum mmx_cache_state state;
@@ -41,13 +35,12 @@ struct mmx_cache {
     struct mmx_cache *next_parked; /* under the registry lock */
 
     struct mmx_heap heap;
-    struct mmx_magazine medium[MMX_CACHED_BINS + 1];
     /* Only as many exist as there are classes. Tags that name no class find zeros at the start. */
-    _Alignas(64) struct mmx_magazine small[MMX_FIRST_CLASS_INDEX + MMX_CLASSES_MAX];
+    _Alignas(64) struct mmx_magazine magazines[MMX_FIRST_CLASS_INDEX + MMX_CLASSES_MAX];
 };
 
 MMX_INLINE struct mmx_magazine *mmx_magazine_for_tag(struct mmx_cache *cache, size_t tag) {
-    return (struct mmx_magazine *)((char *)cache->small + tag * sizeof(void *));
+    return (struct mmx_magazine *)((char *)cache->magazines + tag * sizeof(void *));
 }
 
 /* The store comes before the test, so that a thread that has closed the magazine and then finds
@@ -64,38 +57,28 @@ MMX_INLINE bool mmx_magazine_pop(struct mmx_magazine *magazine, void **block) {
     return true;
 }
 
-MMX_INLINE bool mmx_magazine_has_room(struct mmx_magazine *magazine) {
-    return mmx_likely(magazine->top < mmx_peek(magazine->limit));
+MMX_INLINE bool mmx_magazine_has_room(struct mmx_magazine *magazine, void **top) {
+    return mmx_likely(top < mmx_peek(magazine->limit));
 }
 
-MMX_INLINE void mmx_magazine_push(struct mmx_magazine *magazine, void *block) {
-    void **top = magazine->top;
+MMX_INLINE void mmx_magazine_push(struct mmx_magazine *magazine, void **top, void *block) {
     *top = block;
     __atomic_store_n(&magazine->top, top + 1, __ATOMIC_RELEASE);
+}
+
+static inline struct mmx_magazine *mmx_magazine_of(struct mmx_cache *cache, size_t class) {
+    return mmx_magazine_for_tag(cache, mmx_class_tag(class));
 }
 
 /* The most that all magazines together can hold. */
 size_t mmx_caches_capacity(void);
 
-/* The cache lock must be held for the rest. A cache's magazines are numbered, medium ones first. */
-static inline size_t mmx_magazine_count(void) {
-    return MMX_CACHED_BINS + mmx_classes.count;
-}
-static inline size_t mmx_class_magazine(size_t class) {
-    return MMX_CACHED_BINS + class;
-}
-static inline struct mmx_magazine *mmx_magazine_at(struct mmx_cache *cache, size_t number) {
-    return number < MMX_CACHED_BINS
-               ? &cache->medium[number]
-               : mmx_magazine_for_tag(cache, mmx_class_tag(number - MMX_CACHED_BINS));
-}
+/* The cache lock must be held for the rest. */
 
-/* Called on finding a magazine empty. Returns how many blocks to refill it with. */
-size_t mmx_cache_ran_dry(struct mmx_cache *cache, size_t number);
+/* Refills an empty magazine for a request of `size`, and returns a block. NULL if out of memory. */
+void *mmx_cache_refill(struct mmx_cache *cache, size_t class, size_t size);
 /* Takes a block whose magazine may be full or closed. */
-void mmx_cache_put(struct mmx_cache *cache, size_t number, void *block);
-/* Returns blocks to their heaps. */
-void mmx_cache_spill(size_t number, void *const *blocks, size_t count);
+void mmx_cache_put(struct mmx_cache *cache, size_t class, void *block);
 /* Empties and closes every magazine. For the owner, or for anyone if there is none. */
 void mmx_cache_drain(struct mmx_cache *cache);
 /* Empties another thread's magazines if it is resting or gone, and says which. */

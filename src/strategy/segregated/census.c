@@ -2,15 +2,9 @@
 #include "strategy/segregated/slab.h"
 #include "strategy/segregated/threads.h"
 
-#define each_cache(cache) (struct mmx_cache *cache = mmx_first_cache(); cache; cache = cache->next)
-
 /* Counts that are read while other threads change them can be briefly out of step. */
 static size_t less(size_t bytes, size_t part) {
     return bytes - mmx_min(part, bytes);
-}
-
-static size_t at_least_zero(size_t sum) {
-    return (ptrdiff_t)sum < 0 ? 0 : sum;
 }
 
 static size_t cached_in(const struct mmx_magazine *magazine) {
@@ -40,39 +34,34 @@ static void add_class(struct mmx_census *census, size_t class, const struct clas
 
 static void count_classes(struct mmx_census *census, size_t first, size_t count) {
     struct class_sums sums[GROUP] = {0};
-    for
-        each_cache(cache) {
-            for (size_t i = 0; cache->heap.slabs && i < count; i++) {
-                const struct mmx_slabs *slabs = &cache->heap.slabs[first + i];
-                sums[i].cached += cached_in(mmx_magazine_at(cache, mmx_class_magazine(first + i)));
-                sums[i].out += mmx_peek(slabs->out_blocks);
-                sums[i].busy_bytes += mmx_peek(slabs->busy_bytes);
-                sums[i].sampled += mmx_peek(slabs->sampled_blocks);
-                sums[i].sampled_slack += mmx_peek(slabs->sampled_slack_bytes);
-            }
+    for (struct mmx_cache *cache = mmx_first_cache(); cache; cache = cache->next) {
+        for (size_t i = 0; cache->heap.slabs && i < count; i++) {
+            const struct mmx_slabs *slabs = &cache->heap.slabs[first + i];
+            sums[i].cached += cached_in(mmx_magazine_of(cache, first + i));
+            sums[i].out += mmx_peek(slabs->out_blocks);
+            sums[i].busy_bytes += mmx_peek(slabs->busy_bytes);
+            sums[i].sampled += mmx_peek(slabs->sampled_blocks);
+            sums[i].sampled_slack += mmx_peek(slabs->sampled_slack_bytes);
         }
+    }
     for (size_t i = 0; i < count; i++)
         if (sums[i].out) add_class(census, first + i, &sums[i]);
 }
 
 static void count_chunks(struct mmx_census *census) {
-    size_t blocks = 0, bytes = 0, requested = 0, out_bytes = 0, busy_bytes = 0;
-    for
-        each_cache(cache) {
-            blocks += mmx_peek(cache->medium_blocks);
-            bytes += mmx_peek(cache->medium_bytes);
-            requested += mmx_peek(cache->medium_requested);
-            out_bytes += mmx_peek(cache->heap.medium.out_bytes);
-            busy_bytes += mmx_peek(cache->heap.medium.busy_bytes);
-            census->metadata += mmx_peek(cache->heap.books.busy_bytes);
-            census->idle_drift += mmx_peek(cache->heap.keeper.idle_drift);
-        }
-    blocks = at_least_zero(blocks);
-    bytes = mmx_min(at_least_zero(bytes), out_bytes);
-    size_t usable = less(bytes, blocks * MMX_HEADER_BYTES);
-    requested = mmx_min(at_least_zero(requested), usable);
-    census->metadata += bytes - usable;
-    census->cached += out_bytes - bytes;
+    size_t blocks = 0, requested = 0, out_bytes = 0, busy_bytes = 0;
+    for (struct mmx_cache *cache = mmx_first_cache(); cache; cache = cache->next) {
+        const struct mmx_heap *heap = &cache->heap;
+        blocks += mmx_peek(heap->medium_blocks);
+        requested += mmx_peek(heap->medium_requested) + mmx_peek(cache->requested_drift);
+        out_bytes += mmx_peek(heap->medium.out_bytes);
+        busy_bytes += mmx_peek(heap->medium.busy_bytes);
+        census->metadata += mmx_peek(heap->books.busy_bytes);
+        census->idle_drift += mmx_peek(heap->keeper.idle_drift);
+    }
+    size_t usable = less(out_bytes, blocks * MMX_HEADER_BYTES);
+    requested = mmx_min(requested, usable);
+    census->metadata += out_bytes - usable;
     mmx_census_add(census,
                    (struct mmx_size_totals){0, MMX_MEDIUM_MAX_BYTES, blocks, requested,
                                             usable - requested, less(busy_bytes, out_bytes)});
@@ -86,14 +75,13 @@ void mmx_segregated_count(struct mmx_census *census) {
 
 /* Makes the small blocks in magazines look free to their slabs, or undoes that. */
 static void flip_cached(void) {
-    for
-        each_cache(cache) {
-            for (size_t class = 0; class < mmx_classes.count; class ++) {
-                struct mmx_magazine *magazine = mmx_magazine_at(cache, mmx_class_magazine(class));
-                for (void **entry = magazine->bottom; entry < magazine->top; entry++)
-                    mmx_slab_flip(*entry);
-            }
+    for (struct mmx_cache *cache = mmx_first_cache(); cache; cache = cache->next) {
+        for (size_t class = 0; class < mmx_classes.count; class ++) {
+            struct mmx_magazine *magazine = mmx_magazine_of(cache, class);
+            for (void **entry = magazine->bottom; entry < magazine->top; entry++)
+                mmx_slab_flip(*entry);
         }
+    }
 }
 
 static void walk_run(const struct mmx_range *run, const struct mmx_visitor *visitor) {

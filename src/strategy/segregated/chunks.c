@@ -21,7 +21,7 @@ static void write_header(free_block *block, size_t size, unsigned edges, unsigne
     block->header.size = (uint32_t)size;
     block->header.edges = (uint8_t)edges;
     block->header.seal = mmx_seal_of(&block->header);
-    mmx_poke(block->header.state, (uint8_t)state);
+    block->header.state = (uint8_t)state;
 }
 
 static free_block *block_at(void *base, size_t offset) {
@@ -181,7 +181,7 @@ static free_block *free_block_after(free_block *block) {
     if (!after) return NULL;
     if (mmx_unlikely(after->header.seal != mmx_seal_of(&after->header)))
         mmx_fault("free", &block->header + 1, MMX_FAULT_CORRUPT);
-    return mmx_peek(after->header.state) == MMX_BLOCK_FREE ? after : NULL;
+    return after->header.state == MMX_BLOCK_FREE ? after : NULL;
 }
 
 void mmx_chunks_free(struct mmx_chunks *chunks, void *payload) {
@@ -193,7 +193,7 @@ void mmx_chunks_free(struct mmx_chunks *chunks, void *payload) {
     mmx_bump(chunks->out_bytes, -size);
     /* Even a header that is merged away keeps this, so that a second free is named for what it is.
      */
-    mmx_poke(block->header.state, MMX_BLOCK_FREE);
+    block->header.state = MMX_BLOCK_FREE;
 
     free_block *after = free_block_after(block);
     if (after) {

@@ -10,15 +10,14 @@
 #define MMX_MEDIUM_MAX_ALIGN (16 * MMX_KIB)
 #define MMX_CHUNK_BINS 128
 
-enum mmx_block_state { MMX_BLOCK_LIVE = 0xa1, MMX_BLOCK_CACHED = 0xc5, MMX_BLOCK_FREE = 0xf3 };
+enum mmx_block_state { MMX_BLOCK_LIVE = 0xa1, MMX_BLOCK_FREE = 0xf3 };
 
 struct mmx_header {
     uint32_t free_bytes_before; /* the size of the block below if that is free, else 0 */
     uint32_t size;              /* header included */
-    /* Whoever has the block writes these two, and moves `state` between live and cached, with no
-     * lock. */
-    uint32_t requested : 24;
-    uint32_t bin : 8;
+    /* Whoever has the block writes these two, with no lock. */
+    uint32_t requested : 20;
+    uint32_t medium_class : 12; /* which it stands in for, counted from 1; else 0 */
     uint8_t state;
     uint8_t edges; /* whether it is first or last in its chunk */
     uint16_t seal; /* tells a header from other bytes */

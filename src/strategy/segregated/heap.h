@@ -4,22 +4,23 @@
 #define MMX_HEAP_H
 #include "strategy/segregated/chunks.h"
 
-/* A heap's slabs of one class. The counts are read without the lock. */
+/* A heap's slabs of one class. `open` and the counts are also read without the lock. */
 struct mmx_slabs {
     struct mmx_slab *open; /* a ring of those with a free slot, oldest first */
     size_t out_blocks;     /* live, or in some thread's magazine */
     size_t busy_bytes;
     /* The request that causes a refill stands for all its blocks: an estimate of rounding. */
     size_t sampled_blocks, sampled_slack_bytes;
-    size_t misses; /* requests that reached the slow path; cache lock */
+    uint32_t credit;  /* toward a slab, for a class that must earn one; updates may be lost */
+    uint32_t spilled; /* by the magazine since it last ran dry; cache lock */
 };
 
 struct mmx_heap {
-    _Alignas(64) struct mmx_keeper keeper; /* its lock is the heap lock */
-    struct mmx_slabs *slabs;               /* per class */
+    _Alignas(64) struct mmx_keeper keeper;  /* its lock is the heap lock */
+    struct mmx_slabs *slabs;                /* per class; NULL in the shared cache */
+    size_t medium_blocks, medium_requested; /* live; also read without the lock */
     struct mmx_chunks medium;
-    struct mmx_chunks
-        books; /* slab bitmaps and magazines: out of reach of the program's overruns */
+    struct mmx_chunks books; /* bitmaps and magazines, out of reach of the program's overruns */
 };
 
 static inline struct mmx_heap *mmx_heap_of(const void *block) {

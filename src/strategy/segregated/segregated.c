@@ -1,105 +1,80 @@
-/* The slow paths of the default strategy: small blocks from slabs, medium ones from chunks. */
+/* The slow paths of the default strategy: a block is a slot in a slab, or is cut from a chunk. */
 #include "base/fault.h"
 #include "space/large.h"
 #include "strategy/segregated/census.h"
 #include "strategy/segregated/fast.h"
 #include "strategy/segregated/slab.h"
 
-/* Gaps before blocks aligned up to here are too small to matter. */
-#define LOOSE_ALIGN (MMX_STRICT_ALIGN / 2)
+/* A slab costs a page and a unit of addresses, so classes above this wait for a few requests. */
 #define COMMON_MAX_BYTES 256
-enum { MISSES_BEFORE_SLAB = 8 };
+enum { REQUESTS_BEFORE_SLAB = 8 };
+/* Each this many bytes in a medium class's slabs add the first slab's price to the next. */
+#define PRICE_STEP_BYTES (2 * MMX_MIB)
 
 static void start(void) {
     mmx_classes_build();
     mmx_threads_start();
 }
 
-static void *allocate_small(struct mmx_cache *cache, size_t class, size_t size) {
-    struct mmx_magazine *magazine = mmx_magazine_for_tag(cache, mmx_class_tag(class));
-    void *block = NULL;
-    if (mmx_small_pop(cache, mmx_class_tag(class), &block)) return block;
-    size_t count = mmx_cache_ran_dry(cache, mmx_class_magazine(class));
-    if (count) count = mmx_slabs_take(&cache->heap, class, size, magazine->bottom, count);
-    if (count) {
-        block = magazine->bottom[count - 1];
-        __atomic_store_n(&magazine->top, magazine->bottom + count - 1, __ATOMIC_RELEASE);
-    } else if (!mmx_slabs_take(&cache->heap, class, size, &block, 1)) {
-        return NULL;
+/* Whether a slot wastes less than the header and the gap that the block would need in a chunk. */
+static bool is_snug(size_t block_bytes, const struct mmx_request *request) {
+    return block_bytes - request->room < request->align &&
+           block_bytes <= MMX_CAREFUL_ZEROING_BYTES &&
+           (request->align > mmx_settings.align_bytes || mmx_is_power_of_two(block_bytes));
+}
+
+/* Chunks fit medium blocks exactly, and slabs are ten times as fast. So a medium class pays for a
+ * slab with frees: a heap that only grows stays exact, and a size in constant reuse becomes fast.
+ * The price rises, which keeps the rounding small beside a large, slowly changing population. */
+static bool deserves_slab(struct mmx_heap *heap, size_t class, const struct mmx_request *request) {
+    struct mmx_slabs *slabs = &heap->slabs[class];
+    size_t bytes = mmx_class_bytes(class);
+    bool is_small = class < mmx_classes.first_medium;
+    if (mmx_peek(slabs->open) || (is_small && bytes <= COMMON_MAX_BYTES)) return true;
+    size_t credit = mmx_peek(slabs->credit);
+    if (is_small || is_snug(bytes, request)) {
+        if (credit >= REQUESTS_BEFORE_SLAB) return true;
+        mmx_poke(slabs->credit, (uint32_t)credit + 1);
+        return false;
     }
-    *(mmx_mark *)block = 0;
-    return block;
+    size_t price = mmx_max(MMX_UNIT_BYTES / bytes, REQUESTS_BEFORE_SLAB) *
+                   (1 + mmx_peek(slabs->out_blocks) * bytes / PRICE_STEP_BYTES);
+    if (credit < price) return false;
+    mmx_poke(slabs->credit, (uint32_t)(credit - price));
+    return true;
 }
 
-static size_t bin_for(size_t room) {
-    return room > MMX_CACHED_MAX_BYTES ? MMX_UNCACHED_BIN : mmx_medium_bin(mmx_max(room, 1));
-}
-
-static void *cut(struct mmx_cache *cache, const struct mmx_request *request, size_t room,
-                 size_t align, size_t bin, struct mmx_claim *claim) {
-    mmx_lock(&cache->heap.keeper.lock);
-    void *block = mmx_chunks_allocate(&cache->heap.medium, room, align, claim);
-    if (block) mmx_medium_hand_out(cache, block, request->size, bin);
-    mmx_unlock(&cache->heap.keeper.lock);
-    return block;
-}
-
-/* Blocks are cut to the exact size. Only when a cached one proves too small, so that sizes in its
- * bin vary and are reused, is it replaced by one that fits them all. */
-static void *allocate_medium(struct mmx_cache *cache, const struct mmx_request *request,
-                             struct mmx_claim *claim) {
-    size_t room = request->room;
-    size_t align = request->align;
-    size_t bin = bin_for(room);
+/* NULL if the block should come from a chunk, which is also worth trying when memory is short. */
+static void *allocate_slot(struct mmx_cache *cache, size_t class,
+                           const struct mmx_request *request) {
     void *block = NULL;
-    if (mmx_magazine_pop(&cache->medium[bin], &block)) {
-        if (mmx_medium_fits(block, room, align)) {
-            *claim = (struct mmx_claim){.dirty_start = block, .dirty_end = (char *)block + room};
-            mmx_medium_hand_out(cache, block, request->size, bin);
-            return block;
-        }
-        mmx_cache_spill(bin, &block, 1);
-        room = mmx_bin_floor(bin + 1);
-        if (align > mmx_settings.align_bytes) align = mmx_max(align, LOOSE_ALIGN);
-    } else if (bin != MMX_UNCACHED_BIN) {
-        mmx_cache_ran_dry(cache, bin);
-    }
-    return cut(cache, request, room, align, bin, claim);
-}
-
-/* A slab costs a page and a unit of address space, so a class that is large or rare waits for one.
- */
-static bool deserves_slab(struct mmx_cache *cache, size_t class) {
-    if (!cache->heap.slabs) return false;
-    return mmx_class_bytes(class) <= COMMON_MAX_BYTES ||
-           ++cache->heap.slabs[class].misses > MISSES_BEFORE_SLAB;
+    if (class == MMX_NO_CLASS || !cache->size_limit) return NULL;
+    if (!mmx_magazine_pop(mmx_magazine_of(cache, class), &block) &&
+        deserves_slab(&cache->heap, class, request))
+        block = mmx_cache_refill(cache, class, request->size);
+    if (block) *(mmx_mark *)block = 0;
+    return block;
 }
 
 static void *allocate(const struct mmx_request *request) {
     if (request->room > MMX_MEDIUM_MAX_BYTES || request->align > MMX_MEDIUM_MAX_ALIGN)
         return mmx_large_allocate(request);
-    struct mmx_cache *cache = mmx_cache_enter(!request->zeroed);
     size_t class = mmx_class_for(request->room, request->align);
-    struct mmx_claim claim;
-    char *block;
-    if (class == MMX_NO_CLASS) {
-        block = allocate_medium(cache, request, &claim);
-    } else if (deserves_slab(cache, class)) {
-        block = allocate_small(cache, class, request->size);
-        claim = (struct mmx_claim){.dirty_start = block, .dirty_end = block + request->size};
-    } else {
-        block =
-            cut(cache, request, mmx_class_bytes(class), request->align, MMX_UNCACHED_BIN, &claim);
-    }
+    struct mmx_cache *cache = mmx_cache_enter(!request->zeroed);
+    char *block = allocate_slot(cache, class, request);
     mmx_unlock(&cache->lock);
+    struct mmx_claim claim;
+    if (block)
+        claim = (struct mmx_claim){.dirty_start = block, .dirty_end = block + request->size};
+    else
+        block = mmx_medium_allocate(&cache->heap, request, class, &claim);
     if (block && request->zeroed) mmx_pages_zero(block, request->size, &claim);
     return block;
 }
 
 /* The owner goes on using the magazine, but can never put a block there that is live. */
-__attribute__((no_sanitize("thread"))) static bool holds(struct mmx_cache *cache, size_t class,
+__attribute__((no_sanitize("thread"))) static bool holds(struct mmx_magazine *magazine,
                                                          const void *block) {
-    struct mmx_magazine *magazine = mmx_magazine_at(cache, mmx_class_magazine(class));
     void **top = __atomic_load_n(&magazine->top, __ATOMIC_ACQUIRE);
     for (void **entry = magazine->bottom; entry && entry < top; entry++)
         if (*entry == block) return true;
@@ -107,99 +82,52 @@ __attribute__((no_sanitize("thread"))) static bool holds(struct mmx_cache *cache
 }
 
 /* Magazines first, since a freed block only moves from there to its slab. */
-static MMX_NOINLINE void check_small(const void *block, size_t class, const char *call) {
+static MMX_NOINLINE void check_slot(const void *block, size_t class, const char *call) {
     bool marked =
         mmx_is_aligned(block, sizeof(mmx_mark)) && *(const mmx_mark *)block == MMX_FREE_MARK;
     for (struct mmx_cache *cache = mmx_first_cache(); marked && cache; cache = cache->next) {
         mmx_lock(&cache->lock);
-        bool cached = holds(cache, class, block);
+        bool cached = holds(mmx_magazine_of(cache, class), block);
         mmx_unlock(&cache->lock);
         if (cached) mmx_fault(call, block, MMX_FAULT_FREED);
     }
     mmx_slab_check_out(block, call);
 }
 
-static size_t class_of_live(const void *block, size_t tag, const char *call) {
-    if (mmx_likely(mmx_small_is_live(mmx_my_cache, tag, block))) return mmx_tag_class(tag);
+static size_t class_of_live(const void *block, const char *call) {
+    size_t tag = mmx_tag_of(block);
+    if (mmx_looks_live(mmx_magazine_for_tag(mmx_my_cache, tag), block)) return mmx_tag_class(tag);
     size_t class = mmx_slab_of(block)->class;
-    check_small(block, class, call);
+    check_slot(block, class, call);
     return class;
 }
 
-static void check_medium(const void *block, size_t tag, const char *call) {
-    if (mmx_likely(mmx_medium_is_live(tag, block))) return;
-    const struct mmx_header *header = mmx_header_of(block);
-    if (tag != MMX_TAG_MEDIUM || !mmx_is_aligned(block, MMX_HEADER_BYTES) ||
-        mmx_tag_of(header) != MMX_TAG_MEDIUM)
-        mmx_fault(call, block, MMX_FAULT_INTERIOR);
-    bool sealed = header->seal == mmx_seal_of(header);
-    if (sealed && mmx_peek(header->state) == MMX_BLOCK_LIVE) return;
-    bool freed = (sealed && header->size) || !mmx_page_is_busy(header);
-    mmx_fault(call, block, freed ? MMX_FAULT_FREED : MMX_FAULT_INTERIOR);
-}
-
-static bool is_slab(size_t tag) {
-    return tag >= MMX_TAG_SLAB;
-}
-
-static void free_small(void *block, size_t class) {
-    *(mmx_mark *)block = MMX_FREE_MARK;
-    struct mmx_cache *cache = mmx_cache_enter(false);
-    mmx_cache_put(cache, mmx_class_magazine(class), block);
-    mmx_unlock(&cache->lock);
-}
-
-static void free_medium(void *block) {
-    size_t bin = mmx_header_of(block)->bin;
-    mmx_huge_observe(block, mmx_header_of(block)->requested);
-    struct mmx_cache *cache = mmx_cache_enter(false);
-    mmx_medium_take_back(cache, block);
-    if (bin == MMX_UNCACHED_BIN)
-        mmx_cache_spill(0, &block, 1);
-    else
-        mmx_cache_put(cache, bin, block);
-    mmx_unlock(&cache->lock);
+static bool is_slot(const void *block) {
+    return mmx_tag_of(block) >= MMX_TAG_SLAB;
 }
 
 static void free_block(void *block, const char *call) {
-    size_t tag = mmx_tag_of(block);
-    if (is_slab(tag)) return free_small(block, class_of_live(block, tag, call));
-    check_medium(block, tag, call);
-    free_medium(block);
+    if (!is_slot(block)) {
+        mmx_medium_check(block, call);
+        return mmx_medium_free(block);
+    }
+    size_t class = class_of_live(block, call);
+    mmx_huge_observe(block, mmx_class_bytes(class));
+    *(mmx_mark *)block = MMX_FREE_MARK;
+    struct mmx_cache *cache = mmx_cache_enter(false);
+    mmx_cache_put(cache, class, block);
+    mmx_unlock(&cache->lock);
 }
 
 static size_t usable_size(const void *block, const char *call) {
-    size_t tag = mmx_tag_of(block);
-    if (is_slab(tag)) return mmx_class_bytes(class_of_live(block, tag, call));
-    check_medium(block, tag, call);
+    if (is_slot(block)) return mmx_class_bytes(class_of_live(block, call));
+    mmx_medium_check(block, call);
     return mmx_medium_usable_size(block);
 }
 
-static bool resize_medium(struct mmx_cache *cache, void *block, const struct mmx_request *request) {
-    if (mmx_medium_suits(block, request->size)) {
-        mmx_medium_set_requested(cache, block, request->size);
-        return true;
-    }
-    if (request->room > MMX_MEDIUM_MAX_BYTES || request->room < cache->small_limit) return false;
-    struct mmx_header *header = mmx_header_of(block);
-    struct mmx_heap *heap = mmx_switch_heap(NULL, mmx_heap_of(block));
-    mmx_medium_count(cache, header, (size_t)-1);
-    bool resized = mmx_chunks_resize(&heap->medium, block, request->room);
-    if (resized)
-        mmx_medium_hand_out(cache, block, request->size, bin_for(request->room));
-    else
-        mmx_medium_count(cache, header, 1);
-    mmx_switch_heap(heap, NULL);
-    return resized;
-}
-
 static bool resize(void *block, const struct mmx_request *request) {
-    if (is_slab(mmx_tag_of(block)))
-        return mmx_small_suits(mmx_slab_of(block)->block_bytes, request->size);
-    struct mmx_cache *cache = mmx_cache_enter(false);
-    bool resized = resize_medium(cache, block, request);
-    mmx_unlock(&cache->lock);
-    return resized;
+    return is_slot(block) ? mmx_slot_suits(mmx_slab_of(block)->block_bytes, request->size)
+                          : mmx_medium_resize(block, request);
 }
 
 const struct mmx_strategy mmx_segregated = {

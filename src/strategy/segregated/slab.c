@@ -8,8 +8,24 @@
  * in use again. */
 enum { CHECKED_FREES = 64 };
 
+/* Slabs of big blocks span enough units for about this many. */
+enum { MIN_SLOTS = 8 };
+
 static size_t slot_of(const struct mmx_slab *slab, const void *block) {
-    return mmx_slot_at((uintptr_t)block % MMX_UNIT_BYTES, slab->reciprocal);
+    return mmx_slot_at((uintptr_t)block - (uintptr_t)slab->start, slab->reciprocal);
+}
+
+static char *run_of(const struct mmx_slab *slab) {
+    return mmx_align_down(slab->start, MMX_UNIT_BYTES);
+}
+
+static size_t run_bytes(size_t block_bytes) {
+    return mmx_round_up(block_bytes * MIN_SLOTS, MMX_UNIT_BYTES);
+}
+
+static void set_units(char *run, size_t bytes, struct mmx_slab *slab) {
+    for (char *unit = run; unit < run + bytes; unit += MMX_UNIT_BYTES)
+        mmx_unit_of(unit)->slab = slab;
 }
 
 static bool is_free(const struct mmx_slab *slab, size_t slot) {
@@ -21,45 +37,47 @@ static void link_last(struct mmx_slabs *slabs, struct mmx_slab *slab) {
     slab->next = first ? first : slab;
     slab->previous = first ? first->previous : slab;
     slab->previous->next = slab->next->previous = slab;
-    if (!first) slabs->open = slab;
+    if (!first) mmx_poke(slabs->open, slab);
 }
 
 static void unlink_slab(struct mmx_slabs *slabs, struct mmx_slab *slab) {
     slab->previous->next = slab->next;
     slab->next->previous = slab->previous;
-    if (slabs->open == slab) slabs->open = slab->next == slab ? NULL : slab->next;
+    if (slabs->open == slab) mmx_poke(slabs->open, slab->next == slab ? NULL : slab->next);
 }
 
-static bool add_slab(struct mmx_heap *heap, size_t class) {
+static void add_slab(struct mmx_heap *heap, size_t class) {
     struct mmx_slabs *slabs = &heap->slabs[class];
     size_t block_bytes = mmx_class_bytes(class);
-    size_t slots = MMX_UNIT_BYTES / block_bytes;
-    size_t words = (slots + 63) / 64;
+    size_t bytes = run_bytes(block_bytes);
+    size_t words = (bytes / block_bytes + 63) / 64;
     struct mmx_slab *slab = mmx_books_allocate(heap, sizeof *slab + words * sizeof(uint64_t));
-    if (!slab) return false;
+    if (!slab) return;
     /* A class that has filled one slab is likely to fill another. */
-    enum mmx_use use = slabs->out_blocks ? MMX_USE_DENSE : MMX_USE_SPARSE;
-    char *start = mmx_run_take(&heap->keeper, MMX_UNIT_BYTES, mmx_class_tag(class), use);
-    if (!start) {
-        mmx_chunks_free(&heap->books, slab);
-        return false;
-    }
-    *slab = (struct mmx_slab){.start = start,
+    enum mmx_use use = block_bytes >= MMX_MAY_BE_SPARSE_BYTES ? MMX_USE_UNKNOWN
+                       : slabs->out_blocks                    ? MMX_USE_DENSE
+                                                              : MMX_USE_SPARSE;
+    char *run = mmx_run_take(&heap->keeper, bytes, mmx_class_tag(class), use);
+    if (!run) return mmx_chunks_free(&heap->books, slab);
+
+    size_t skipped = (block_bytes - (uintptr_t)run % block_bytes) % block_bytes;
+    size_t slots = (bytes - skipped) / block_bytes;
+    *slab = (struct mmx_slab){.start = run + skipped,
                               .reciprocal = mmx_reciprocal(block_bytes),
+                              .block_bytes = (uint32_t)block_bytes,
                               .class = (uint16_t) class,
-                              .block_bytes = (uint16_t)block_bytes,
                               .slots = (uint16_t)slots};
     memset(slab->free_bits, 0xff, words * sizeof(uint64_t));
-    slab->free_bits[words - 1] = mmx_bit_range(0, (slots - 1) % 64);
-    mmx_unit_of(start)->slab = slab;
+    slab->free_bits[(slots - 1) / 64] = mmx_bit_range(0, (slots - 1) % 64);
+    set_units(run, bytes, slab);
     link_last(slabs, slab);
-    return true;
+    mmx_class_publish(class);
 }
 
 static void drop_slab(struct mmx_heap *heap, struct mmx_slab *slab) {
     unlink_slab(&heap->slabs[slab->class], slab);
-    mmx_unit_of(slab->start)->slab = NULL;
-    mmx_run_give(slab->start);
+    set_units(run_of(slab), run_bytes(slab->block_bytes), NULL);
+    mmx_run_give(run_of(slab));
     mmx_chunks_free(&heap->books, slab);
 }
 
@@ -70,14 +88,15 @@ static bool all_free(const struct mmx_slab *slab, size_t first, size_t last) {
     return !(~slab->free_bits[last / 64] & wanted & mmx_bit_range(0, last % 64));
 }
 
-static unsigned free_pages(const struct mmx_slab *slab, unsigned candidates) {
-    if (!slab->out) return candidates;
+static unsigned free_pages(const struct mmx_slab *slab, char *unit) {
+    unsigned busy = mmx_busy_pages(mmx_unit_of(unit));
+    if (!slab->out) return busy;
     unsigned pages = 0;
-    for (; candidates; candidates &= candidates - 1) {
-        size_t offset = (size_t)mmx_lowest_bit(candidates) << mmx_page_shift;
-        size_t last = mmx_slot_at(offset + mmx_page_bytes() - 1, slab->reciprocal);
-        if (all_free(slab, mmx_slot_at(offset, slab->reciprocal), mmx_min(last, slab->slots - 1U)))
-            pages |= candidates & -candidates;
+    for (; busy; busy &= busy - 1) {
+        char *page = unit + ((size_t)mmx_lowest_bit(busy) << mmx_page_shift);
+        size_t first = page < slab->start ? 0 : slot_of(slab, page);
+        size_t last = mmx_min(slot_of(slab, page + mmx_page_bytes() - 1), slab->slots - 1U);
+        if (all_free(slab, first, last)) pages |= busy & -busy;
     }
     return pages;
 }
@@ -89,8 +108,11 @@ static void plan_review(struct mmx_slab *slab) {
 
 static void review(struct mmx_heap *heap, struct mmx_slab *slab) {
     struct mmx_slabs *slabs = &heap->slabs[slab->class];
-    unsigned pages = free_pages(slab, mmx_busy_pages(mmx_unit_of(slab->start)));
-    if (pages) mmx_bump(slabs->busy_bytes, -mmx_unit_idle(&heap->keeper, slab->start, pages));
+    char *end = run_of(slab) + run_bytes(slab->block_bytes);
+    for (char *unit = run_of(slab); unit < end; unit += MMX_UNIT_BYTES) {
+        unsigned pages = free_pages(slab, unit);
+        if (pages) mmx_bump(slabs->busy_bytes, -mmx_unit_idle(&heap->keeper, unit, pages));
+    }
     plan_review(slab);
     /* A class keeps its only open slab, so that a loop does not churn units. */
     if (!slab->out && slab->next != slab) drop_slab(heap, slab);
@@ -116,14 +138,13 @@ static void untake_slots(struct mmx_slab *slab, void *const *blocks, size_t coun
     slab->first_word = 0;
 }
 
-/* No free slot lies between the blocks, so each page there holds one that is out. */
+/* Blocks come in address order, and only ones that are out lie between them. */
 static bool claim_slots(struct mmx_heap *heap, struct mmx_slab *slab, char *lowest,
                         const char *highest) {
-    size_t size = (size_t)(highest - lowest) + slab->block_bytes;
-    unsigned pages = mmx_pages_touched((size_t)(lowest - slab->start), size);
-    if (!(pages & ~mmx_busy_pages(mmx_unit_of(lowest)))) return true;
     struct mmx_claim claim;
-    if (!mmx_pages_claim(&heap->keeper, lowest, size, &claim)) return false;
+    if (!mmx_pages_claim(&heap->keeper, lowest, (size_t)(highest - lowest) + slab->block_bytes,
+                         &claim))
+        return false;
     mmx_bump(heap->slabs[slab->class].busy_bytes, claim.busy_bytes);
     return true;
 }
@@ -149,7 +170,7 @@ size_t mmx_slabs_take(struct mmx_heap *heap, size_t class, size_t size, void **b
     for (struct mmx_slab *slab; missing && (slab = slabs->open);) {
         size_t part = mmx_min(missing, (size_t)slab->slots - slab->out);
         if (!take_from(heap, slab, blocks + missing - part, part)) {
-            slabs->open = slab->next; /* at the limit, another slab may need no new page */
+            mmx_poke(slabs->open, slab->next); /* at the limit, another slab may need no new page */
             break;
         }
         missing -= part;
@@ -170,7 +191,7 @@ static void *const *return_to(struct mmx_heap *heap, struct mmx_slab *slab, void
     void *const *entry = blocks;
     uintptr_t start = (uintptr_t)slab->start;
     size_t used_bytes = (size_t)slab->slots * slab->block_bytes;
-    uint32_t reciprocal = slab->reciprocal;
+    uint64_t reciprocal = slab->reciprocal;
     size_t first_word = slab->first_word;
     for (size_t offset; entry != end && (offset = (uintptr_t)*entry - start) < used_bytes;
          entry++) {

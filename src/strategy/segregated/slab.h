@@ -1,4 +1,4 @@
-/* slab.h - a unit of equal blocks without headers. Its bitmap lies elsewhere, so blocks are reused
+/* slab.h - a run of equal blocks without headers. Its bitmap lies elsewhere, so blocks are reused
  * in address order, and pages between survivors can go back to the kernel. */
 #ifndef MMX_SLAB_H
 #define MMX_SLAB_H
@@ -7,10 +7,10 @@
 /* The heap lock guards what changes. */
 struct mmx_slab {
     struct mmx_slab *next, *previous; /* while it has a free slot */
-    char *start;
-    uint32_t reciprocal;
+    char *start;                      /* of the first slot, which lies in the run's first unit */
+    uint64_t reciprocal;
+    uint32_t block_bytes;
     uint16_t class;
-    uint16_t block_bytes;
     uint16_t slots;
     uint16_t out;        /* slots that are live or in a magazine */
     uint16_t review_at;  /* when `out` falls to this, look for pages that have become free */

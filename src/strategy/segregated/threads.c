@@ -37,13 +37,12 @@ static void prepare_heap(struct mmx_heap *heap) {
 }
 
 static struct mmx_cache *new_cache(void) {
-    size_t cache_bytes = offsetof(struct mmx_cache, small) +
+    size_t cache_bytes = offsetof(struct mmx_cache, magazines) +
                          (MMX_FIRST_CLASS_INDEX + mmx_classes.count) * sizeof(struct mmx_magazine);
     char *memory = mmx_meta_allocate(cache_bytes + mmx_classes.count * sizeof(struct mmx_slabs));
     if (!memory) return NULL;
     struct mmx_cache *cache = (struct mmx_cache *)memory;
-    cache->small_limit = mmx_settings.small_max_bytes + 1;
-    cache->medium_limit = MMX_CACHED_MAX_BYTES + 1;
+    cache->size_limit = MMX_CLASS_MAX_BYTES + 1;
     cache->drained_at = mmx_peek(mmx_pages.stamp);
     cache->heap.slabs = (struct mmx_slabs *)(memory + cache_bytes);
     prepare_heap(&cache->heap);

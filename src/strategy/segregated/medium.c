@@ -1,0 +1,69 @@
+#include "strategy/segregated/medium.h"
+#include "base/fault.h"
+#include "strategy/segregated/classes.h"
+
+static bool is_medium(size_t class) {
+    return class != MMX_NO_CLASS && class >= mmx_classes.first_medium;
+}
+
+static void stand_in_for(void *block, size_t class) {
+    size_t number = is_medium(class) ? class - mmx_classes.first_medium + 1 : 0;
+    mmx_header_of(block)->medium_class = (uint32_t)number & 0xfff;
+}
+
+void *mmx_medium_allocate(struct mmx_heap *heap, const struct mmx_request *request, size_t class,
+                          struct mmx_claim *claim) {
+    /* A small block has its class's size, wherever it lies. */
+    size_t room =
+        class == MMX_NO_CLASS || is_medium(class) ? request->room : mmx_class_bytes(class);
+    mmx_lock(&heap->keeper.lock);
+    void *block = mmx_chunks_allocate(&heap->medium, room, request->align, claim);
+    if (block) {
+        mmx_medium_set_requested(block, request->size);
+        stand_in_for(block, class);
+        mmx_bump(heap->medium_blocks, 1);
+        mmx_bump(heap->medium_requested, request->size);
+    }
+    mmx_unlock(&heap->keeper.lock);
+    return block;
+}
+
+void mmx_medium_check(const void *block, const char *call) {
+    if (mmx_likely(mmx_medium_looks_live(block))) return;
+    const struct mmx_header *header = mmx_header_of(block);
+    if (mmx_tag_of(header) != MMX_TAG_MEDIUM || !mmx_is_aligned(block, MMX_HEADER_BYTES))
+        mmx_fault(call, block, MMX_FAULT_INTERIOR);
+    bool sealed = header->seal == mmx_seal_of(header);
+    if (sealed && header->state == MMX_BLOCK_LIVE) return;
+    bool freed = (sealed && header->state == MMX_BLOCK_FREE) || !mmx_page_is_busy(header);
+    mmx_fault(call, block, freed ? MMX_FAULT_FREED : MMX_FAULT_INTERIOR);
+}
+
+void mmx_medium_free(void *block) {
+    const struct mmx_header *header = mmx_header_of(block);
+    mmx_huge_observe(block, header->requested);
+    struct mmx_heap *heap = mmx_switch_heap(NULL, mmx_heap_of(block));
+    if (header->medium_class && heap->slabs) {
+        uint32_t *credit = &heap->slabs[mmx_classes.first_medium + header->medium_class - 1].credit;
+        mmx_poke(*credit, mmx_peek(*credit) + 1);
+    }
+    mmx_bump(heap->medium_blocks, (size_t)-1);
+    mmx_bump(heap->medium_requested, -(size_t)header->requested);
+    mmx_chunks_free(&heap->medium, block);
+    mmx_switch_heap(heap, NULL);
+}
+
+bool mmx_medium_resize(void *block, const struct mmx_request *request) {
+    struct mmx_heap *heap = mmx_switch_heap(NULL, mmx_heap_of(block));
+    size_t class = mmx_class_for(request->room, request->align);
+    bool is_small = class != MMX_NO_CLASS && !is_medium(class);
+    bool resized = mmx_medium_suits(block, request->size) ||
+                   (!is_small && request->room <= MMX_MEDIUM_MAX_BYTES &&
+                    mmx_chunks_resize(&heap->medium, block, request->room));
+    if (resized) {
+        mmx_bump(heap->medium_requested, mmx_medium_set_requested(block, request->size));
+        stand_in_for(block, class);
+    }
+    mmx_switch_heap(heap, NULL);
+    return resized;
+}
