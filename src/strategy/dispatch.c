@@ -14,6 +14,8 @@ const struct mmx_strategy *const mmx_strategies[] = {
     [MMX_STRATEGY_BUMP] = &mmx_bump_strategy,
 };
 
+static MMX_THREAD_LOCAL bool is_inside;
+
 void mmx_dispatch_start(void) {
     mmx_os_start();
     if (mmx_strategies[mmx_settings.strategy]->start)
@@ -35,6 +37,16 @@ static void *try_allocate(const struct mmx_request *request) {
     return mmx_strategies[mmx_settings.strategy]->allocate(request);
 }
 
+static void enter(void) {
+    mmx_poke(is_inside, true);
+    mmx_upkeep_before();
+}
+
+static void leave(void) {
+    mmx_upkeep_after();
+    mmx_poke(is_inside, false);
+}
+
 static MMX_COLD void give_back_for_retry(void) {
     mmx_give_back_all(MMX_MIB);
 }
@@ -43,13 +55,13 @@ void *mmx_allocate(size_t size, size_t align, bool zeroed) {
     if (!is_possible(size, align)) return NULL;
     struct mmx_request request = {size, size, mmx_max(align, mmx_settings.align_bytes), zeroed,
                                   false};
-    mmx_upkeep_before();
+    enter();
     void *block = try_allocate(&request);
     if (mmx_unlikely(!block)) {
         give_back_for_retry();
         block = try_allocate(&request);
     }
-    mmx_upkeep_after();
+    leave();
     return block;
 }
 
@@ -59,9 +71,12 @@ static void free_block(void *block, const char *call) {
 }
 
 void mmx_free(void *block, const char *call) {
-    mmx_upkeep_before();
+    /* A signal handler has interrupted us and called exit, which frees a few blocks. Keeping them
+     * is safe; waiting for our own lock is not. */
+    if (mmx_unlikely(mmx_peek(is_inside))) return;
+    enter();
     free_block(block, call);
-    mmx_upkeep_after();
+    leave();
 }
 
 size_t mmx_usable_size(const void *block, const char *call) {
@@ -92,19 +107,22 @@ void *mmx_reallocate(void *block, size_t size) {
     if (!is_possible(size, 1)) return NULL;
     struct mmx_request request = {size, mmx_room_to_grow(usable, size), mmx_settings.align_bytes,
                                   false, size > usable};
-    mmx_upkeep_before();
+    enter();
     void *moved = try_reallocate(block, usable, &request);
     if (mmx_unlikely(!moved)) {
         give_back_for_retry();
         request.room = size;
         moved = try_reallocate(block, usable, &request);
     }
-    mmx_upkeep_after();
+    leave();
     return moved || request.growing ? moved : block; /* shrinking never fails */
 }
 
 bool mmx_trim(void) {
-    return mmx_give_back_all(MMX_WORTH_UNMAPPING_BYTES);
+    enter();
+    bool released = mmx_give_back_all(MMX_WORTH_UNMAPPING_BYTES);
+    leave();
+    return released;
 }
 
 /* This is the lock order. */
