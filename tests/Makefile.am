@@ -13,9 +13,7 @@ suites = \
 	base/fault_test \
 	base/privileged_test \
 	base/settings_test \
-	base/text_test \
-	report/peak_test \
-	report/report_test
+	base/text_test
 
 shell_tests = \
 	base/manual_test.sh \
@@ -33,5 +31,10 @@ shell_tests = \
 	programs/sqlite_test.sh
 
 check_PROGRAMS = $(suites)
+check_LTLIBRARIES =
 TESTS = $(suites) $(shell_tests)
 EXTRA_DIST = $(shell_tests) fuzz/settings_fuzz.c programs/harness.sh programs/pools.py
+
+include report/suites.am
+include strategy/suites.am
+include stress/suites.am
