@@ -28,7 +28,8 @@ static MMX_NOINLINE void *allocate_slowly(size_t size, size_t align, bool zeroed
 
 MMX_INLINE void *allocate(size_t size) {
     void *block;
-    return mmx_fast_allocate(size, &block) ? block : allocate_slowly(size, 1, false);
+    return mmx_fast_allocate(mmx_fast_cache, size, &block) ? block
+                                                           : allocate_slowly(size, 1, false);
 }
 
 MMX_EXPORT HOT void *malloc(size_t size) {
@@ -40,7 +41,7 @@ static MMX_NOINLINE void free_slowly(void *block) {
 }
 
 MMX_INLINE void release(void *block) {
-    if (mmx_unlikely(!mmx_fast_free(block)) && block) free_slowly(block);
+    if (mmx_unlikely(!mmx_fast_free(mmx_fast_cache, block)) && block) free_slowly(block);
 }
 
 MMX_EXPORT HOT void free(void *block) {
@@ -52,7 +53,8 @@ MMX_EXPORT HOT void *calloc(size_t count, size_t each) {
     if (mmx_unlikely(__builtin_mul_overflow(count, each, &size))) return fail(ENOMEM);
     void *block;
     /* A bigger block may have pages that were never touched, which the slow path leaves so. */
-    if (mmx_likely(size < MMX_CAREFUL_ZEROING_BYTES && mmx_fast_allocate(size, &block)))
+    if (mmx_likely(size < MMX_CAREFUL_ZEROING_BYTES &&
+                   mmx_fast_allocate(mmx_fast_cache, size, &block)))
         return memset(block, 0, size);
     return allocate_slowly(size, 1, true);
 }
@@ -63,7 +65,7 @@ static MMX_NOINLINE void *reallocate_slowly(void *block, size_t size) {
 
 static MMX_NOINLINE void *move(void *block, size_t usable, size_t size) {
     void *moved;
-    if (!mmx_fast_allocate(mmx_room_to_grow(usable, size), &moved))
+    if (!mmx_fast_allocate(mmx_fast_cache, mmx_room_to_grow(usable, size), &moved))
         return reallocate_slowly(block, size);
     memcpy(moved, block, mmx_min(usable, size));
     release(block);
@@ -80,9 +82,10 @@ MMX_INLINE void *reallocate(void *block, size_t size) {
     if (!block) return allocate(size);
     if (mmx_unlikely(!size)) return free_for_realloc(block);
     size_t usable;
-    if (mmx_fast_slot_size(block, &usable))
+    if (mmx_fast_slot_size(mmx_fast_cache, block, &usable))
         return mmx_slot_suits(usable, size) ? block : move(block, usable, size);
-    return mmx_fast_resize_medium(block, size) ? block : reallocate_slowly(block, size);
+    return mmx_fast_resize_medium(mmx_fast_cache, block, size) ? block
+                                                               : reallocate_slowly(block, size);
 }
 
 MMX_EXPORT HOT void *realloc(void *block, size_t size) {
@@ -97,8 +100,9 @@ MMX_EXPORT void *reallocarray(void *block, size_t count, size_t each) {
 
 static void *allocate_aligned(size_t size, size_t align) {
     void *block;
-    return mmx_fast_allocate_aligned(size, align, &block) ? block
-                                                          : allocate_slowly(size, align, false);
+    return mmx_fast_allocate_aligned(mmx_fast_cache, size, align, &block)
+               ? block
+               : allocate_slowly(size, align, false);
 }
 
 MMX_EXPORT void *memalign(size_t align, size_t size) {
@@ -113,7 +117,7 @@ MMX_EXPORT void *aligned_alloc(size_t align, size_t size) {
 MMX_EXPORT int posix_memalign(void **result, size_t align, size_t size) {
     if (mmx_unlikely(!mmx_is_power_of_two(align) || align < sizeof(void *))) return EINVAL;
     void *block;
-    if (!mmx_fast_allocate_aligned(size, align, &block) &&
+    if (!mmx_fast_allocate_aligned(mmx_fast_cache, size, align, &block) &&
         !(block = allocate_slowly(size, align, false)))
         return ENOMEM;
     *result = block;
@@ -133,12 +137,12 @@ MMX_EXPORT void *pvalloc(size_t size) {
 
 MMX_EXPORT size_t malloc_usable_size(void *block) {
     size_t usable;
-    if (mmx_fast_slot_size(block, &usable)) return usable;
+    if (mmx_fast_slot_size(mmx_fast_cache, block, &usable)) return usable;
     return block ? mmx_usable_size(block, "malloc_usable_size") : 0;
 }
 
 /* Not every libc declares the rest. */
-MMX_EXPORT int malloc_trim(size_t pad);
+MMX_EXPORT int malloc_trim(size_t pad); // NOLINT(readability-redundant-declaration)
 MMX_EXPORT void free_sized(void *block, size_t size);
 MMX_EXPORT void free_aligned_sized(void *block, size_t align, size_t size);
 

@@ -11,8 +11,7 @@
 
 typedef uint64_t __attribute__((may_alias)) mmx_mark;
 
-MMX_INLINE bool mmx_fast_allocate(size_t size, void **block) {
-    struct mmx_cache *cache = mmx_my_cache;
+MMX_INLINE bool mmx_fast_allocate(struct mmx_cache *cache, size_t size, void **block) {
     if (mmx_unlikely(size >= cache->size_limit) ||
         !mmx_magazine_pop(mmx_magazine_for_tag(cache, mmx_size_tag(size)), block))
         return false;
@@ -21,8 +20,8 @@ MMX_INLINE bool mmx_fast_allocate(size_t size, void **block) {
 }
 
 /* Slots are as aligned as their size, which only an odd MMX_STEP keeps from being enough. */
-MMX_INLINE bool mmx_fast_allocate_aligned(size_t size, size_t align, void **block) {
-    struct mmx_cache *cache = mmx_my_cache;
+MMX_INLINE bool mmx_fast_allocate_aligned(struct mmx_cache *cache, size_t size, size_t align,
+                                          void **block) {
     size_t last_byte = (size - 1) | (align - 1); /* size 0 wraps, and goes the slow way */
     if (mmx_unlikely(last_byte >= MMX_CLASS_MAX_BYTES || !cache->size_limit)) return false;
     struct mmx_magazine *magazine = mmx_magazine_for_tag(cache, mmx_size_tag(last_byte + 1));
@@ -41,8 +40,8 @@ MMX_INLINE bool mmx_looks_live(const struct mmx_magazine *magazine, const void *
            mmx_likely(*(const mmx_mark *)block != MMX_FREE_MARK);
 }
 
-MMX_INLINE bool mmx_fast_free(void *block) {
-    struct mmx_magazine *magazine = mmx_magazine_for_tag(mmx_my_cache, mmx_tag_of(block));
+MMX_INLINE bool mmx_fast_free(struct mmx_cache *cache, void *block) {
+    struct mmx_magazine *magazine = mmx_magazine_for_tag(cache, mmx_tag_of(block));
     void **top = magazine->top;
     if (!mmx_looks_live(magazine, block) || !mmx_magazine_has_room(magazine, top)) return false;
     *(mmx_mark *)block = MMX_FREE_MARK;
@@ -50,9 +49,9 @@ MMX_INLINE bool mmx_fast_free(void *block) {
     return true;
 }
 
-MMX_INLINE bool mmx_fast_slot_size(const void *block, size_t *usable) {
+MMX_INLINE bool mmx_fast_slot_size(struct mmx_cache *cache, const void *block, size_t *usable) {
     size_t tag = mmx_tag_of(block);
-    if (!mmx_looks_live(mmx_magazine_for_tag(mmx_my_cache, tag), block)) return false;
+    if (!mmx_looks_live(mmx_magazine_for_tag(cache, tag), block)) return false;
     *usable = mmx_class_bytes(mmx_tag_class(tag));
     return true;
 }
@@ -63,8 +62,7 @@ MMX_INLINE bool mmx_slot_suits(size_t usable, size_t size) {
     return size <= usable && usable - size <= usable * 3 / 8 + 15;
 }
 
-MMX_INLINE bool mmx_fast_resize_medium(void *block, size_t size) {
-    struct mmx_cache *cache = mmx_my_cache;
+MMX_INLINE bool mmx_fast_resize_medium(struct mmx_cache *cache, void *block, size_t size) {
     if (!cache->size_limit || !mmx_medium_looks_live(block) || !mmx_medium_suits(block, size))
         return false;
     mmx_bump(cache->requested_drift, mmx_medium_set_requested(block, size));

@@ -11,10 +11,11 @@ enum { VISITS_PER_STEP = 256, DRAINS_PER_STEP = 4, PROBES = 4 };
 
 static struct mmx_cache shared_cache;
 MMX_THREAD_LOCAL struct mmx_cache *mmx_my_cache = &shared_cache;
+MMX_THREAD_LOCAL struct mmx_cache *mmx_fast_cache = &shared_cache;
 static MMX_THREAD_LOCAL unsigned uncached_calls;
 static MMX_THREAD_LOCAL bool is_exiting;
 
-static bool started;
+static bool started, is_diverted;
 static bool has_exit_key;
 static pthread_key_t exit_key;
 
@@ -66,7 +67,7 @@ static void park(struct mmx_cache *cache) {
 
 static void on_thread_exit(void *argument) {
     struct mmx_cache *cache = argument;
-    mmx_my_cache = &shared_cache;
+    mmx_my_cache = mmx_fast_cache = &shared_cache;
     is_exiting = true;
     mmx_lock(&cache->lock);
     if (mmx_peek(parked_count) >= WARM_PARKED) mmx_cache_drain(cache);
@@ -123,7 +124,12 @@ static MMX_NOINLINE void adopt_cache(void) {
     cache->owner = mmx_os_this_thread();
     mmx_unlock(&cache->lock);
     mmx_my_cache = cache; /* first, since the next call may allocate */
+    if (!is_diverted) mmx_fast_cache = cache;
     if (has_exit_key) pthread_setspecific(exit_key, cache);
+}
+
+void mmx_threads_divert(void) {
+    is_diverted = true;
 }
 
 void mmx_threads_start(void) {

@@ -6,6 +6,12 @@
 /* Threads without a cache of their own use one whose magazines never open: before start-up, after
  * their destructors, and under other strategies. So the fast paths need no test for any of that. */
 extern MMX_HIDDEN MMX_THREAD_LOCAL struct mmx_cache *mmx_my_cache;
+/* The one that malloc and free try first: the same, unless calls are being diverted. */
+extern MMX_HIDDEN MMX_THREAD_LOCAL struct mmx_cache *mmx_fast_cache;
+
+/* Makes every try of mmx_fast_cache fail, so that whoever watches the calls sees them all and a
+ * process that nobody watches pays nothing. Must precede mmx_threads_start. */
+void mmx_threads_divert(void);
 
 /* Lets threads have caches. The classes are built. */
 void mmx_threads_start(void);
