@@ -188,11 +188,14 @@ END_TEST
 /* Gets back a block that it freed, and gives it the contents that it had while it was free. */
 static char *disguise_as_freed(size_t size) {
     static char contents[60 * MMX_KIB];
-    char *volatile victim = among_neighbours(size).address;
-    free(victim);
-    memcpy(contents, victim, size); /* live neighbours keep it mapped */
-    for (size_t tries = 0; tries < 10000; tries++)
-        if (malloc(size) == victim) return memcpy(victim, contents, size);
+    /* A size's first blocks may lie where its later ones never go. */
+    for (size_t victims = 0; victims < 10; victims++) {
+        char *volatile victim = among_neighbours(size).address;
+        free(victim);
+        memcpy(contents, victim, size); /* live neighbours keep it mapped */
+        for (size_t tries = 0; tries < 1000; tries++)
+            if (malloc(size) == victim) return memcpy(victim, contents, size);
+    }
     exit(1);
 }
 
