@@ -20,7 +20,7 @@ import tables
 from chart import chart
 from measure import Allocator, BenchError, measure, require_takeover
 from results import BASELINE, Results, Table, from_json, to_json
-from suite import Suite, builtin_names, read_suite
+from suite import DEFAULT_NAMES, Suite, builtin_names, read_suite
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -31,7 +31,8 @@ def parse_arguments() -> argparse.Namespace:
         "words",
         nargs="*",
         metavar="SUITE | NAME=LIBRARY[,VARIABLE=VALUE...]",
-        help=f"a suite: {', '.join(builtin_names())} or a path (default: all built in);\n"
+        help=f"a suite: {', '.join(builtin_names())} or a path "
+        f"(default: {' and '.join(DEFAULT_NAMES)});\n"
         "or an allocator, where LIBRARY is a path or an earlier NAME",
     )
     parser.add_argument("-n", "--rounds", type=int, default=3, help="of two runs each (default 3)")
@@ -61,7 +62,7 @@ def parse_allocators(words: list[str]) -> list[Allocator]:
 
 
 def choose_suites(names: list[str], only: str | None) -> list[Suite]:
-    suites = [read_suite(name) for name in names or builtin_names()]
+    suites = [read_suite(name) for name in names or DEFAULT_NAMES]
     if only:
         wanted = set(only.split(","))
         if unknown := wanted.difference(*(suite.workloads for suite in suites)):

@@ -27,7 +27,9 @@ class Allocator:
     settings: tuple[str, ...] = ()  # each VARIABLE=VALUE
 
     def wrap(self, command: list[str]) -> list[str]:
-        return ["env", f"LD_PRELOAD={self.library}", *self.settings, *command]
+        # Debian links some programs, such as Redis, to jemalloc. Any preload comes before that,
+        # so glibc has to be one too.
+        return ["env", f"LD_PRELOAD={self.library or 'libc.so.6'}", *self.settings, *command]
 
 
 def require_takeover(allocators: list[Allocator], scratch: Path) -> None:
