@@ -7,6 +7,7 @@ enum { FUTEX_WAIT_PRIVATE = 128, FUTEX_WAKE_PRIVATE = 129 };
 enum { SPINS = 200 };
 
 MMX_THREAD_LOCAL bool mmx_holds_every_lock;
+MMX_THREAD_LOCAL unsigned mmx_allocator_depth;
 
 static void relax(void) {
 #if defined(__x86_64__)

@@ -17,6 +17,23 @@ struct mmx_lock {
 /* Set while this thread forks, so that other fork handlers can allocate. */
 extern MMX_HIDDEN MMX_THREAD_LOCAL bool mmx_holds_every_lock;
 
+/* How many calls that take locks this thread is in. A signal handler must then wait for none. */
+extern MMX_HIDDEN MMX_THREAD_LOCAL unsigned mmx_allocator_depth;
+
+static inline void mmx_enter_allocator(void) {
+    mmx_bump(mmx_allocator_depth, 1);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
+
+static inline void mmx_leave_allocator(void) {
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    mmx_bump(mmx_allocator_depth, -1U);
+}
+
+static inline bool mmx_is_in_allocator(void) {
+    return mmx_peek(mmx_allocator_depth);
+}
+
 /* Only this thread can change the answer, and never while it holds a lock. */
 static inline bool mmx_locks_needed(void) {
 #ifdef HAVE_SYS_SINGLE_THREADED_H

@@ -90,7 +90,12 @@ static void unmap_stretch(char *start, size_t size) {
     if (!mmx_os_unmap(start, size)) return add_free(stretch);
     set_keeper(start, size, NULL, MMX_TAG_NONE);
     mapped_bytes -= size;
-    mmx_ranges_merge(&vacant, stretch);
+    /* The kernel may have put this arena at addresses that were still listed. */
+    struct mmx_range *next = mmx_ranges_first_fit(&vacant, start, 1);
+    if (mmx_ranges_containing(&vacant, start) || (next && next->start < start + size))
+        mmx_range_delete(stretch);
+    else
+        mmx_ranges_merge(&vacant, stretch);
 }
 
 static void unmap_unheld(size_t min_bytes) {

@@ -96,7 +96,10 @@ static void purge_highest(struct purge *purge, struct mmx_sheet *sheet, uint32_t
     if (idle < purge->breaking_bytes) {
         if (idle >= WORTH_BREAKING_BYTES) return;
         __atomic_fetch_or(&sheet->spared_regions, bit, __ATOMIC_RELAXED);
-        __atomic_fetch_and(&sheet->idle_regions, ~bit, __ATOMIC_RELAXED);
+        __atomic_fetch_and(&sheet->idle_regions, ~bit, __ATOMIC_SEQ_CST);
+        /* Whoever made more idle since we counted found the bit still set. */
+        if (idle_bytes_in(units) >= WORTH_BREAKING_BYTES)
+            __atomic_fetch_or(&sheet->idle_regions, bit, __ATOMIC_RELAXED);
         return;
     }
     /* Whoever makes a page idle after we have held its keeper's lock sets the bit again. */

@@ -8,13 +8,12 @@
 
 /* No address space is larger, so nothing is gained by giving memory back and trying again. */
 #define IMPOSSIBLE_BYTES ((size_t)1 << 48)
+enum { MAX_RETRIES = 8 };
 
 const struct mmx_strategy *const mmx_strategies[] = {
     [MMX_STRATEGY_SEGREGATED] = &mmx_segregated,
     [MMX_STRATEGY_BUMP] = &mmx_bump_strategy,
 };
-
-static MMX_THREAD_LOCAL bool is_inside;
 
 void mmx_dispatch_start(void) {
     mmx_os_start();
@@ -38,17 +37,20 @@ static void *try_allocate(const struct mmx_request *request) {
 }
 
 static void enter(void) {
-    mmx_poke(is_inside, true);
+    mmx_enter_allocator();
     mmx_upkeep_before();
 }
 
 static void leave(void) {
     mmx_upkeep_after();
-    mmx_poke(is_inside, false);
+    mmx_leave_allocator();
 }
 
-static MMX_COLD void give_back_for_retry(void) {
-    mmx_give_back_all(MMX_MIB);
+/* Whether a request that failed should be tried again. Other threads may be freeing or releasing
+ * pages meanwhile, so once is not always enough. */
+static MMX_COLD bool give_back_for_retry(size_t retries) {
+    if (retries == MAX_RETRIES) return false;
+    return mmx_give_back_all(MMX_MIB) || !retries;
 }
 
 void *mmx_allocate(size_t size, size_t align, bool zeroed) {
@@ -57,10 +59,8 @@ void *mmx_allocate(size_t size, size_t align, bool zeroed) {
                                   false};
     enter();
     void *block = try_allocate(&request);
-    if (mmx_unlikely(!block)) {
-        give_back_for_retry();
+    for (size_t retries = 0; mmx_unlikely(!block) && give_back_for_retry(retries); retries++)
         block = try_allocate(&request);
-    }
     leave();
     return block;
 }
@@ -73,7 +73,7 @@ static void free_block(void *block, const char *call) {
 void mmx_free(void *block, const char *call) {
     /* A signal handler has interrupted us and called exit, which frees a few blocks. Keeping them
      * is safe; waiting for our own lock is not. */
-    if (mmx_unlikely(mmx_peek(is_inside))) return;
+    if (mmx_unlikely(mmx_is_in_allocator())) return;
     enter();
     free_block(block, call);
     leave();
@@ -81,7 +81,10 @@ void mmx_free(void *block, const char *call) {
 
 size_t mmx_usable_size(const void *block, const char *call) {
     const struct mmx_strategy *owner = owner_of(block);
-    return owner ? owner->usable_size(block, call) : mmx_large_usable_size(block, call);
+    mmx_enter_allocator();
+    size_t size = owner ? owner->usable_size(block, call) : mmx_large_usable_size(block, call);
+    mmx_leave_allocator();
+    return size;
 }
 
 static void *resize_in_place(void *block, const struct mmx_request *request) {
@@ -102,6 +105,12 @@ static void *try_reallocate(void *block, size_t usable, const struct mmx_request
     return moved;
 }
 
+/* Shrinking never fails, even if there is no memory for a better place. */
+static MMX_COLD void *shrink_where_it_is(void *block, size_t size) {
+    void *resized = owner_of(block) ? NULL : mmx_large_resize(block, size, "realloc");
+    return resized ? resized : block;
+}
+
 void *mmx_reallocate(void *block, size_t size) {
     size_t usable = mmx_usable_size(block, "realloc");
     if (!is_possible(size, 1)) return NULL;
@@ -109,13 +118,13 @@ void *mmx_reallocate(void *block, size_t size) {
                                   false, size > usable};
     enter();
     void *moved = try_reallocate(block, usable, &request);
-    if (mmx_unlikely(!moved)) {
-        give_back_for_retry();
+    for (size_t retries = 0; mmx_unlikely(!moved) && give_back_for_retry(retries); retries++) {
         request.room = size;
         moved = try_reallocate(block, usable, &request);
     }
+    if (!moved && !request.growing) moved = shrink_where_it_is(block, size);
     leave();
-    return moved || request.growing ? moved : block; /* shrinking never fails */
+    return moved;
 }
 
 bool mmx_trim(void) {
@@ -136,14 +145,18 @@ static void each_lock(mmx_lock_action *action) {
  * interrupted malloc. */
 void mmx_lock_everything(void) {
     if (!mmx_locks_needed()) return;
+    mmx_enter_allocator();
     each_lock(mmx_lock_for_fork);
     mmx_holds_every_lock = true;
+    mmx_leave_allocator();
 }
 
 void mmx_unlock_everything(void) {
     if (!mmx_holds_every_lock) return;
+    mmx_enter_allocator();
     mmx_holds_every_lock = false;
     each_lock(mmx_unlock_after_fork);
+    mmx_leave_allocator();
 }
 
 void mmx_unlock_everything_in_child(void) {

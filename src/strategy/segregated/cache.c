@@ -11,7 +11,7 @@ enum { FIRST_DEPTH = 32, WORKING_DEPTH = 128 };
 /* A thread may have this much whatever the others have taken. */
 #define ASSURED_BYTES MMX_MIB
 /* In `bottom`: no pop can succeed. */
-#define CLOSING ((uintptr_t)1 << 63)
+#define CLOSING ((uintptr_t)1 << 62)
 
 static size_t total_capacity_bytes; /* atomic */
 
@@ -47,9 +47,13 @@ static bool may_grow(const struct mmx_cache *cache, size_t extra_bytes) {
            mmx_caches_capacity() + extra_bytes <= budget;
 }
 
+/* No push succeeds meanwhile, for a signal handler may call exit, and that free. */
 static void point_at(struct mmx_magazine *magazine, void **entries, size_t count, size_t depth) {
+    mmx_poke(magazine->limit, NULL);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
     mmx_poke(magazine->bottom, entries);
     mmx_poke(magazine->top, entries + count);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
     mmx_poke(magazine->limit, entries + depth);
 }
 
@@ -149,7 +153,8 @@ static void close_magazine(struct mmx_magazine *magazine) {
     magazine->reciprocal = 0;
 }
 
-static void drop_spares(struct mmx_heap *heap) {
+void mmx_cache_drop_spares(struct mmx_cache *cache) {
+    struct mmx_heap *heap = &cache->heap;
     mmx_lock(&heap->keeper.lock);
     mmx_slabs_drop_empty(heap);
     mmx_chunks_drop_spare(&heap->medium);
@@ -170,7 +175,7 @@ void mmx_cache_drain(struct mmx_cache *cache) {
         mmx_unlock(&cache->heap.keeper.lock);
     }
     set_capacity(cache, 0);
-    drop_spares(&cache->heap);
+    mmx_cache_drop_spares(cache);
     cache->drain_due = false;
     mmx_poke(cache->drained_at, mmx_peek(mmx_pages.stamp));
 }
@@ -193,7 +198,7 @@ enum mmx_thread_state mmx_cache_relieve(struct mmx_cache *cache) {
         struct mmx_magazine *magazine = mmx_magazine_of(cache, class);
         if (magazine->bottom) mmx_poke(magazine->bottom, flip_closing(magazine->bottom));
     }
-    /* A full barrier, as a read-modify-write so that ThreadSanitizer can build it. */
+    /* A barrier that ThreadSanitizer can build; the system calls that follow complete it. */
     __atomic_fetch_add(&total_capacity_bytes, 0, __ATOMIC_SEQ_CST);
     enum mmx_thread_state state = mmx_os_thread_state(cache->owner);
     for (size_t class = 0; class < mmx_classes.count; class ++) {
@@ -205,13 +210,14 @@ enum mmx_thread_state mmx_cache_relieve(struct mmx_cache *cache) {
             take_contents(magazine, class, flip_closing(magazine->bottom));
     }
     if (state != MMX_THREAD_UNKNOWN) set_capacity(cache, 0);
-    drop_spares(&cache->heap);
+    mmx_cache_drop_spares(cache);
     cache->drain_due = true;
     return state;
 }
 
-void mmx_cache_abandon(struct mmx_cache *cache) {
-    for (size_t class = 0; class < mmx_classes.count; class ++)
-        if (mmx_magazine_of(cache, class)->bottom) close_magazine(mmx_magazine_of(cache, class));
-    set_capacity(cache, 0);
+void mmx_cache_settle(struct mmx_cache *cache) {
+    for (size_t i = 0; i < MMX_FIRST_CLASS_INDEX + mmx_classes.count; i++) {
+        struct mmx_magazine *magazine = &cache->magazines[i];
+        if ((intptr_t)magazine->top < (intptr_t)magazine->bottom) magazine->top = magazine->bottom;
+    }
 }

@@ -44,12 +44,13 @@ MMX_INLINE struct mmx_magazine *mmx_magazine_for_tag(struct mmx_cache *cache, si
 }
 
 /* The store comes before the test, so that a thread that has closed the magazine and then finds
- * its owner resting can trust `top`. */
+ * its owner resting can trust `top`. The test is signed, as a signal handler may find a closed
+ * magazine's `top` just below zero. */
 MMX_INLINE bool mmx_magazine_pop(struct mmx_magazine *magazine, void **block) {
     void **top = magazine->top;
     __atomic_store_n(&magazine->top, top - 1, __ATOMIC_RELEASE);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    if (mmx_unlikely(top <= mmx_peek(magazine->bottom))) {
+    if (mmx_unlikely((intptr_t)top <= (intptr_t)mmx_peek(magazine->bottom))) {
         __atomic_store_n(&magazine->top, top, __ATOMIC_RELEASE);
         return false;
     }
@@ -73,6 +74,9 @@ static inline struct mmx_magazine *mmx_magazine_of(struct mmx_cache *cache, size
 /* The most that all magazines together can hold. */
 size_t mmx_caches_capacity(void);
 
+/* Gives up the empty slabs and chunks that the cache's heap keeps. */
+void mmx_cache_drop_spares(struct mmx_cache *cache);
+
 /* The cache lock must be held for the rest. */
 
 /* Refills an empty magazine for a request of `size`, and returns a block. NULL if out of memory. */
@@ -83,7 +87,7 @@ void mmx_cache_put(struct mmx_cache *cache, size_t class, void *block);
 void mmx_cache_drain(struct mmx_cache *cache);
 /* Empties another thread's magazines if it is resting or gone, and says which. */
 enum mmx_thread_state mmx_cache_relieve(struct mmx_cache *cache);
-/* After fork: closes the magazines of a thread that may have been in mid-update, unread. */
-void mmx_cache_abandon(struct mmx_cache *cache);
+/* After fork: undoes the failing pop in which a vanished thread may have been stopped. */
+void mmx_cache_settle(struct mmx_cache *cache);
 
 #endif

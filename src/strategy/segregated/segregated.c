@@ -44,16 +44,18 @@ static bool deserves_slab(struct mmx_heap *heap, size_t class, const struct mmx_
     return true;
 }
 
-/* NULL if the block should come from a chunk, which is also worth trying when memory is short. */
-static void *allocate_slot(struct mmx_cache *cache, size_t class,
-                           const struct mmx_request *request) {
-    void *block = NULL;
-    if (class == MMX_NO_CLASS || !cache->size_limit) return NULL;
-    if (!mmx_magazine_pop(mmx_magazine_of(cache, class), &block) &&
-        deserves_slab(&cache->heap, class, request))
-        block = mmx_cache_refill(cache, class, request->size);
-    if (block) *(mmx_mark *)block = 0;
-    return block;
+/* False if the block should come from a chunk. When memory is short a chunk may still have room,
+ * but it costs a header, so idle pages are given back first. */
+static bool allocate_slot(struct mmx_cache *cache, size_t class, const struct mmx_request *request,
+                          void **block) {
+    if (class == MMX_NO_CLASS || !cache->size_limit) return false;
+    if (!mmx_magazine_pop(mmx_magazine_of(cache, class), block)) {
+        if (!deserves_slab(&cache->heap, class, request)) return false;
+        *block = mmx_cache_refill(cache, class, request->size);
+        if (!*block) return mmx_idle_bytes() > mmx_held_bytes() / 16;
+    }
+    *(mmx_mark *)*block = 0;
+    return true;
 }
 
 static void *allocate(const struct mmx_request *request) {
@@ -61,13 +63,15 @@ static void *allocate(const struct mmx_request *request) {
         return mmx_large_allocate(request);
     size_t class = mmx_class_for(request->room, request->align);
     struct mmx_cache *cache = mmx_cache_enter(!request->zeroed);
-    char *block = allocate_slot(cache, class, request);
+    void *block;
+    bool in_slab = allocate_slot(cache, class, request, &block);
     mmx_unlock(&cache->lock);
     struct mmx_claim claim;
-    if (block)
-        claim = (struct mmx_claim){.dirty_start = block, .dirty_end = block + request->size};
-    else
+    if (!in_slab)
         block = mmx_medium_allocate(&cache->heap, request, class, &claim);
+    else if (block)
+        claim =
+            (struct mmx_claim){.dirty_start = block, .dirty_end = (char *)block + request->size};
     if (block && request->zeroed) mmx_pages_zero(block, request->size, &claim);
     return block;
 }

@@ -67,13 +67,17 @@ static void park(struct mmx_cache *cache) {
 
 static void on_thread_exit(void *argument) {
     struct mmx_cache *cache = argument;
+    /* A thread that set the key after its destructors leaves the value to its stack's next user. */
+    if (cache != mmx_my_cache) return;
     mmx_my_cache = mmx_fast_cache = &shared_cache;
     is_exiting = true;
+    mmx_enter_allocator();
     mmx_lock(&cache->lock);
     if (mmx_peek(parked_count) >= WARM_PARKED) mmx_cache_drain(cache);
     cache->state = MMX_CACHE_PARKED;
     mmx_unlock(&cache->lock);
     park(cache);
+    mmx_leave_allocator();
 }
 
 /* Empties a cache as far as is safe. True if its thread turns out to have gone without running our
@@ -180,28 +184,29 @@ bool mmx_caches_tend(uint32_t now_ms, uint32_t period_ms) {
 void mmx_caches_give_up(void) {
     for (struct mmx_cache *cache = mmx_first_cache(); cache; cache = cache->next)
         if (empty_cache(cache)) park(cache);
+    /* A later cache may have emptied an earlier one's slabs. */
+    for (struct mmx_cache *cache = mmx_first_cache(); cache; cache = cache->next)
+        mmx_cache_drop_spares(cache);
 }
 
 void mmx_caches_each_lock(mmx_lock_action *action) {
-    /* Read first: a cache made once the registry is unlocked again was never locked. */
-    struct mmx_cache *first = mmx_first_cache();
+    static struct mmx_cache *first_locked; /* a cache made later must not be unlocked */
+    struct mmx_cache *first = action == mmx_lock_for_fork ? NULL : first_locked;
     action(&registry_lock);
-    if (action == mmx_lock_for_fork) first = mmx_first_cache();
+    if (!first) first = first_locked = first_cache;
     for (struct mmx_cache *cache = first; cache; cache = cache->next) action(&cache->lock);
     for (struct mmx_cache *cache = first; cache; cache = cache->next)
         action(&cache->heap.keeper.lock);
 }
 
 void mmx_caches_forget_other_threads(void) {
+    if (mmx_my_cache != &shared_cache) mmx_my_cache->owner = mmx_os_this_thread();
+    if (!mmx_holds_every_lock) return; /* there were none */
     parked = NULL;
     parked_count = 0;
     for (struct mmx_cache *cache = first_cache; cache; cache = cache->next) {
-        if (cache == &shared_cache) continue;
-        if (cache == mmx_my_cache) {
-            cache->owner = mmx_os_this_thread();
-            continue;
-        }
-        if (cache->state == MMX_CACHE_OWNED) mmx_cache_abandon(cache);
+        if (cache == &shared_cache || cache == mmx_my_cache) continue;
+        if (cache->state == MMX_CACHE_OWNED) mmx_cache_settle(cache);
         cache->state = MMX_CACHE_PARKED;
         list_parked(cache);
     }

@@ -29,7 +29,7 @@ bool mmx_caches_tend(uint32_t now_ms, uint32_t period_ms);
 void mmx_caches_give_up(void);
 
 void mmx_caches_each_lock(mmx_lock_action *action);
-/* In a forked child, which holds every lock. */
+/* In a forked child, before it unlocks. */
 void mmx_caches_forget_other_threads(void);
 
 #endif
