@@ -5,6 +5,7 @@ import statistics
 from typing import NamedTuple
 
 BASELINE = "glibc"
+SUBJECT = "mmx"
 
 
 class Cost(NamedTuple):

@@ -15,10 +15,11 @@ FOLDER = Path(__file__).resolve().parent
 DEFAULT_NAMES = ["patterns", "programs"]
 
 
-def call_common(*command: str) -> None:
+def call_common(*command: str, **variables: str) -> None:
     """Calls a function of scripts/common.sh."""
     common = FOLDER.parent / "scripts/common.sh"
-    subprocess.run(["bash", "-ec", 'source "$1"; "${@:2}"', "bench", common, *command], check=True)
+    shell = ["bash", "-ec", 'source "$1"; "${@:2}"', "bench", str(common)]
+    subprocess.run([*shell, *command], env=os.environ | variables, check=True)
 
 
 @dataclass
