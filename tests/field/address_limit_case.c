@@ -11,11 +11,11 @@ static void *worker(void *arg) {
 }
 
 int main(int argc, char **argv) {
+    (void)argv;
     if (argc == 1) {
         struct rlimit limit = {768 * MIB, 768 * MIB};
         require(setrlimit(RLIMIT_AS, &limit) == 0, "setrlimit");
-        execl("/proc/self/exe", argv[0], "limited", (char *)NULL);
-        cannot_run("exec");
+        exec_self("limited", environ);
     }
     pthread_t a = start_thread(worker, 0), b = start_thread(worker, 0);
     pthread_join(a, NULL);

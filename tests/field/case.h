@@ -5,8 +5,8 @@
  * memory may stay resident at any moment, and must be gone only after settle() or malloc_trim(). */
 #ifndef FIELD_CASE_H
 #define FIELD_CASE_H
+#include "support/extensions.h"
 #include <errno.h>
-#include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -85,6 +85,9 @@ pthread_t start_thread(void *(*body)(void *), long argument);
 /* Exits a child with body(argument), or kills it after 4 s; returns its wait status. */
 int in_child(int (*body)(long), long argument);
 bool killed_by(int status, int signal_number);
+
+/* Replaces this process with the same program, given one argument. */
+__attribute__((noreturn)) void exec_self(const char *argument, char *const *environment);
 
 #ifdef __cplusplus
 }

@@ -3,10 +3,6 @@
  * and by every way of resizing or freeing it. */
 #include "field/case.h"
 
-void *__libc_malloc(size_t), *__libc_calloc(size_t, size_t), *__libc_realloc(void *, size_t);
-void *__libc_memalign(size_t, size_t), *__libc_valloc(size_t), *__libc_pvalloc(size_t);
-void __libc_free(void *);
-
 static const char *const makers[] = {
     "malloc",        "calloc",        "realloc",       "reallocarray",   "posix_memalign",
     "aligned_alloc", "memalign",      "valloc",        "pvalloc",        "strdup",

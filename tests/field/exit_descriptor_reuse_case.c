@@ -23,8 +23,7 @@ static int launch(long without_stderr) {
     setenv("MALLOC_CONF", "stats_print:true", 1);
     setenv("MALLOCSTATS", "1", 1);
     if (without_stderr) close(2);
-    execl("/proc/self/exe", "exit_descriptor_reuse", "program", (char *)NULL);
-    return 1;
+    exec_self("program", environ);
 }
 
 static long stray_bytes(bool without_stderr) {

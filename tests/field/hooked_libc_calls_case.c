@@ -45,10 +45,6 @@ int open(const char *path, int flags, ...) {
     return PASS_ON(SYS_openat, AT_FDCWD, path, flags, 0600);
 }
 
-int open64(const char *path, int flags, ...) {
-    return PASS_ON(SYS_openat, AT_FDCWD, path, flags, 0600);
-}
-
 int openat(int dir, const char *path, int flags, ...) {
     return PASS_ON(SYS_openat, dir, path, flags, 0600);
 }
@@ -85,9 +81,15 @@ void *mmap(void *at, size_t n, int prot, int flags, int fd, off_t off) {
     return (void *)PASS_ON(SYS_mmap, at, n, prot, flags, fd, off);
 }
 
+#ifdef __GLIBC__ /* in musl these are other names for the above */
+int open64(const char *path, int flags, ...) {
+    return PASS_ON(SYS_openat, AT_FDCWD, path, flags, 0600);
+}
+
 void *mmap64(void *at, size_t n, int prot, int flags, int fd, off64_t off) {
     return (void *)PASS_ON(SYS_mmap, at, n, prot, flags, fd, off);
 }
+#endif
 
 static void on_deadline(int signal_number) {
     (void)signal_number;

@@ -20,8 +20,9 @@ static int on_small_stack(void *ends_process) {
     pthread_t thread;
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    require(pthread_attr_setstacksize(&attributes, sysconf(_SC_THREAD_STACK_MIN)) == 0,
-            "the minimum stack size");
+    long size = sysconf(_SC_THREAD_STACK_MIN);
+    if (size < 16 * KIB) size = 16 * KIB; /* glibc's; musl's 2 KiB would not hold `in_use` */
+    require(pthread_attr_setstacksize(&attributes, size) == 0, "the minimum stack size");
     int error = pthread_create(&thread, &attributes, work, ends_process);
     if (error) FAIL("pthread_create failed with error %d", error);
     return pthread_join(thread, NULL);

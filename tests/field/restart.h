@@ -16,10 +16,7 @@ static inline int restart(const char *part, const char *setting, const char *sec
     int status = 0;
     pid_t pid = fork();
     require(pid >= 0, "fork");
-    if (pid == 0) {
-        execle("/proc/self/exe", program_invocation_name, part, (char *)NULL, environment);
-        require(false, "exec");
-    }
+    if (pid == 0) exec_self(part, (char *const *)environment);
     require(waitpid(pid, &status, 0) == pid, "waitpid");
     return status;
 }

@@ -43,8 +43,9 @@ static int by_spawn(char *const command[]) {
     return posix_spawn(&pid, command[0], NULL, NULL, command, environ) ? 127 : exit_code(pid);
 }
 
-int main(void) {
-    char *present[] = {"/bin/sh", "-c", "exit 7", NULL}, *missing[] = {"/dev/null/missing", NULL};
+int main(int argc, char **argv) {
+    if (argc > 1) return 7;
+    char *present[] = {argv[0], "child", NULL}, *missing[] = {"/dev/null/missing", NULL};
     pthread_t threads[] = {start_thread(churn, 0), start_thread(churn, 0)};
     for (int i = 0; i < ROUNDS; i++) {
         if (by_vfork(present) != 7 || by_vfork(missing) != 127) FAIL("a vfork child went wrong");

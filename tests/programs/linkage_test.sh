@@ -8,17 +8,27 @@ expected_exports() {
     printf '%s\n' malloc free calloc realloc reallocarray cfree free_sized free_aligned_sized \
         memalign aligned_alloc posix_memalign valloc pvalloc malloc_usable_size \
         mallopt malloc_trim malloc_info malloc_stats \
-        __libc_{malloc,free,calloc,realloc,memalign,valloc,pvalloc,mallopt} _exit _Exit dlopen
+        __libc_{malloc,free,calloc,realloc,memalign,valloc,pvalloc,mallopt} _exit _Exit
+    if is_glibc; then echo dlopen; fi # for RTLD_DEEPBIND
     if libc_has MALLINFO; then printf '%s\n' mallinfo __libc_mallinfo; fi
     if libc_has MALLINFO2; then echo mallinfo2; fi
     if libc_has __REGISTER_ATFORK; then echo __register_atfork; fi
+}
+
+is_glibc() {
+    grep -q GLIBC_ <(readelf --version-info "$LIBMMX")
 }
 
 libc_has() {
     grep -q "^#define HAVE_$1 " "$TEST_BUILD/../config.h"
 }
 
-diff <(expected_exports | sort) <(nm -D --defined-only "$LIBMMX" | awk '{ print $3 }' | sort) ||
+# musl's start files give every library an _init and a _fini.
+exports() {
+    nm -D --defined-only "$LIBMMX" | awk '$3 !~ /^_(init|fini)$/ { print $3 }'
+}
+
+diff <(expected_exports | sort) <(exports | sort) ||
     fail "the exports (>) differ from those expected (<)"
 
 readelf --dynamic "$LIBMMX" | tee dynamic

@@ -1,4 +1,5 @@
 #include "field/case.h"
+#include <limits.h>
 #include <sys/wait.h>
 
 pthread_t start_thread(void *(*body)(void *), long argument) {
@@ -27,4 +28,16 @@ int in_child(int (*body)(long), long argument) {
 
 bool killed_by(int status, int signal_number) {
     return WIFSIGNALED(status) && WTERMSIG(status) == signal_number;
+}
+
+void exec_self(const char *argument, char *const *environment) {
+    char self[PATH_MAX] = "";
+    require(readlink("/proc/self/exe", self, sizeof self - 1) > 0, "/proc/self/exe");
+    const char *emulator = getenv("TEST_EMULATOR"); /* several words, for the shell to split */
+    if (emulator)
+        execle("/bin/sh", "sh", "-c", "exec $0 \"$@\"", emulator, self, argument, (char *)NULL,
+               environment);
+    else
+        execle(self, program_invocation_name, argument, (char *)NULL, environment);
+    cannot_run("exec");
 }
