@@ -44,6 +44,17 @@ install_packages() {
     quietly "${apt[@]}" install -y --no-install-recommends "${missing[@]}"
 }
 
+# install_from_conda PACKAGE: into the build folder, and onto the PATH.
+install_from_conda() {
+    local prefix=$build/conda/$1
+    if [[ ! -d $prefix/bin ]]; then
+        command -v micromamba >/dev/null || die "install $1, or micromamba to fetch it"
+        say "installing $1"
+        quietly micromamba create -y -p "$prefix" -c conda-forge "$1"
+    fi
+    PATH=$prefix/bin:$PATH
+}
+
 # configure_in FOLDER [OPTION...]
 configure_in() {
     local folder=$1
@@ -69,4 +80,35 @@ install_workloads() {
 
 install_check() {
     install_packages check pkg-config g++
+}
+
+# build_test_programs FOLDER PROGRAM...: in a configured FOLDER, with the library.
+build_test_programs() {
+    local folder=$1
+    shift
+    quietly make -C "$folder/src" -j "$(nproc)"
+    quietly make -C "$folder/tests/support" -j "$(nproc)" check
+    quietly make -C "$folder/tests" -j "$(nproc)" "$@"
+}
+
+# For tests/support/preload, which proves that the library has taken over before it runs a program.
+# shellcheck disable=SC2120 # the programs are optional
+prepare_preload() {
+    install_check
+    [[ -f $build/Makefile ]] || configure_in "$build"
+    build_test_programs "$build" "$@"
+    export LIBMMX=$library TEST_BUILD=$build/tests
+    # shellcheck disable=SC2034 # for the scripts
+    preload=$root/tests/support/preload
+}
+
+# choose KIND "NAME..." [NAME...]: sets `chosen` to the given names, or to all if none is given.
+choose() {
+    local kind=$1 all=$2 name
+    shift 2
+    for name; do
+        [[ $name != *\ * && " $all " == *" $name "* ]] || die "no $kind '$name'; there are: $all"
+    done
+    # shellcheck disable=SC2034 # for the scripts
+    read -ra chosen <<<"${*:-$all}"
 }

@@ -9,12 +9,25 @@ preload=$here/../support/preload
 export TEST_TIMEOUT=${TEST_TIMEOUT:-120}
 
 scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
+server= # the process id of one that a test has started
+trap '[[ -z $server ]] || { kill "$server" && wait "$server"; } || true; rm -rf "$scratch"' EXIT
 cd "$scratch"
 
 fail() {
     echo "FAILED: $*" >&2
     exit 1
+}
+
+free_port() {
+    python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])'
+}
+
+# await COMMAND...: fails if the server, which writes to the file `log`, ends first.
+await() {
+    until "$@"; do
+        kill -0 "$server" 2>/dev/null || fail "the server ended:" "$(cat log stderr 2>/dev/null)"
+        sleep 0.05
+    done
 }
 
 # expect_one_report FILE

@@ -5,17 +5,6 @@ source "$(dirname "$0")/harness.sh"
 # One binary is the server and the checker, by its name. Debian ships it apart from the service.
 ln -s "$(command -v redis-server || command -v redis-check-rdb)" redis-server
 
-server=
-trap '[[ -z $server ]] || kill "$server"; rm -rf "$scratch"' EXIT
-
-# await COMMAND...: fails if the server ends first.
-await() {
-    until "$@"; do
-        kill -0 "$server" 2>/dev/null || fail "the server ended:" "$(cat log stderr)"
-        sleep 0.05
-    done
-}
-
 redis() {
     redis-cli -h 127.0.0.1 -p "$port" "$@"
 }
@@ -30,7 +19,7 @@ snapshot_is_done() {
 
 # session LAUNCHER...: prints what the server holds after each load.
 session() {
-    port=$(python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
+    port=$(free_port)
     rm -f dump.rdb
     : >log
     "$@" ./redis-server --bind 127.0.0.1 --port "$port" --save '' --logfile log 2>stderr &
