@@ -93,5 +93,5 @@ if __name__ == "__main__":
     write("words.txt", prose(50_000))
     write("history.stream", history())
     write("commands.txt", commands())
-    for index in range(2000):
+    for index in range(3500):
         write(f"tree/{index % 40}/{index}.txt", prose(150))
