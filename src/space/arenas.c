@@ -80,7 +80,7 @@ struct mmx_range *mmx_arenas_take(size_t size, size_t align, enum mmx_use use) {
     struct mmx_range *run = room ? cut_free(room, mmx_align_up(room->start, align), size) : NULL;
     if (!run) return NULL;
     mmx_unit_of(run->start)->run = run;
-    if (mmx_huge_wanted(size, use)) mmx_huge_promote(&mmx_space, run->start, size);
+    mmx_huge_promote(&mmx_space, run->start, size, use);
     return run;
 }
 
@@ -137,7 +137,7 @@ bool mmx_arenas_resize(struct mmx_range *run, size_t size, enum mmx_use use) {
         struct mmx_range *tail = room && room->size >= extra ? cut_free(room, end, extra) : NULL;
         if (!tail) return false;
         mmx_range_delete(tail);
-        if (mmx_huge_wanted(extra, use)) mmx_huge_promote(&mmx_space, end, extra);
+        mmx_huge_promote(&mmx_space, end, extra, use);
     }
     run->size = size;
     return true;

@@ -2,7 +2,6 @@
  * the advice is withdrawn, so the process keeps few mappings however large its heap grows. */
 #include "space/huge.h"
 #include "base/settings.h"
-#include <string.h>
 
 /* A half-used huge page wastes 1 MiB, so smaller heaps get none. */
 #define MIN_HEAP_BYTES (8 * MMX_MIB)
@@ -27,26 +26,45 @@ static bool is_possible(void) {
 
 /* The program may have protected the page, and an untouched one reads as zeros. */
 static bool was_written(char *page) {
-    return mmx_os_is_readable(page) && (*page || memcmp(page, page + 1, mmx_page_bytes() - 1) != 0);
+    return mmx_os_is_readable(page) && !mmx_is_zero(page, mmx_page_bytes());
+}
+
+static bool needs_evidence(void) {
+    size_t held = mmx_held_bytes();
+    if (!is_possible() || held < MIN_HEAP_BYTES / 2 || mmx_peek(trusted_bytes) >= held)
+        return false;
+    size_t skips_left = mmx_peek(skips);
+    if (skips_left) mmx_poke(skips, skips_left - 1);
+    return !skips_left;
+}
+
+static bool vouches(char *start, size_t size) {
+    /* An odd number of pages apart, lest a regular sparse pattern look dense. */
+    size_t stride = ((size / SAMPLED_PAGES >> mmx_page_shift) - 1) | 1;
+    char *page = mmx_align_down(start + size, mmx_page_bytes()) - mmx_page_bytes();
+    for (size_t i = 0; i < SAMPLED_PAGES; i++, page -= stride << mmx_page_shift)
+        if (!was_written(page)) return false;
+    mmx_poke(trusted_bytes, mmx_peek(trusted_bytes) + size * TRUST_FACTOR);
+    return true;
 }
 
 void mmx_huge_observe(char *block, size_t size) {
-    if (size < MMX_MAY_BE_SPARSE_BYTES) return;
-    size_t held = mmx_held_bytes();
-    size_t trusted = mmx_peek(trusted_bytes);
-    if (!is_possible() || held < MIN_HEAP_BYTES || trusted >= held) return;
-    size_t skips_left = mmx_peek(skips);
-    if (skips_left) return mmx_poke(skips, skips_left - 1);
+    if (size < MMX_MAY_BE_SPARSE_BYTES || !needs_evidence() || vouches(block, size)) return;
+    mmx_poke(skips, SKIPS_AFTER_SPARSE);
+    mmx_poke(trusted_bytes, 0);
+}
 
-    /* An odd number of pages apart, lest a regular sparse pattern look dense. */
-    size_t stride = ((size / SAMPLED_PAGES >> mmx_page_shift) - 1) | 1;
-    char *page = mmx_align_down(block + size, mmx_page_bytes()) - mmx_page_bytes();
-    for (size_t i = 0; i < SAMPLED_PAGES; i++, page -= stride << mmx_page_shift) {
-        if (was_written(page)) continue;
-        mmx_poke(skips, SKIPS_AFTER_SPARSE);
-        return mmx_poke(trusted_bytes, 0);
-    }
-    mmx_poke(trusted_bytes, trusted + size * TRUST_FACTOR);
+/* A heap that only grows frees nothing to learn from, but has often filled one run by the time it
+ * asks for the next. The last quarter of a run may be no block's. With a second thread, the pages
+ * could be protected between our test and our read. */
+static void observe_previous(char *start, size_t size) {
+    static char *previous;
+    static size_t previous_bytes;
+    if (previous && !mmx_locks_needed() && !mmx_holds_every_lock && needs_evidence() &&
+        !vouches(previous, previous_bytes - previous_bytes / 4))
+        mmx_poke(trusted_bytes, 0);
+    previous = start;
+    previous_bytes = size;
 }
 
 static bool spend_trust(size_t size) {
@@ -56,9 +74,10 @@ static bool spend_trust(size_t size) {
     return true;
 }
 
-bool mmx_huge_wanted(size_t size, enum mmx_use use) {
+bool mmx_huge_wanted(char *start, size_t size, enum mmx_use use) {
     if (!is_possible()) return false;
     if (mmx_settings.huge_pages == MMX_HUGE_ON) return true;
+    if (use == MMX_USE_UNKNOWN) observe_previous(start, size);
     bool dense = use == MMX_USE_DENSE || (use == MMX_USE_UNKNOWN && spend_trust(size));
     /* A run of a region or more shares little with its neighbours. */
     if (size < MMX_REGION_BYTES) {
@@ -75,15 +94,19 @@ static void withdraw(struct stretch *stretch) {
     *stretch = (struct stretch){0};
 }
 
-static void allow(char *start, char *end) {
-    if (start == end) return;
-    mmx_lock(&lock);
+static void remember(char *start, char *end) {
     if (stretches[newest].end != start) {
         newest = (newest + 1) % STRETCHES;
         withdraw(&stretches[newest]);
         stretches[newest].start = start;
     }
     stretches[newest].end = end;
+}
+
+static void allow(char *start, char *end) {
+    if (start == end) return;
+    mmx_lock(&lock);
+    remember(start, end);
     mmx_os_allow_huge_pages(start, (size_t)(end - start), true);
     mmx_unlock(&lock);
 }
@@ -91,30 +114,36 @@ static void allow(char *start, char *end) {
 /* Small pages that are already there keep a huge one out, so idle ones are dropped first. */
 static bool clear_region(struct mmx_keeper *space, char *region, const char *run_end) {
     const struct mmx_unit *units = mmx_unit_of(region);
-    bool holds_pages = false;
+    size_t held_bytes = 0;
     for (size_t i = 0; i < MMX_REGION_UNITS; i++) {
         if (mmx_peek(units[i].keeper) != space || mmx_busy_pages(&units[i])) return false;
-        holds_pages |= units[i].held != 0;
+        held_bytes += mmx_bytes_in_pages(units[i].held);
     }
-    if (!holds_pages) return true;
-    if (run_end < region + MMX_REGION_BYTES || !mmx_os_release(region, MMX_REGION_BYTES))
-        return false;
+    if (!held_bytes) return true;
+    bool pays = run_end >= region + MMX_REGION_BYTES || held_bytes <= MMX_REGION_BYTES * 3 / 4;
+    if (!pays || !mmx_os_release(region, MMX_REGION_BYTES)) return false;
     mmx_pages_forget(space, region, region + MMX_REGION_BYTES, false);
     return true;
 }
 
+static bool is_huge(const char *region) {
+    return mmx_peek(mmx_sheet_of(region)->huge_regions) & mmx_region_bit(region);
+}
+
 static bool promote_region(struct mmx_keeper *space, char *region, const char *run_end) {
-    uint32_t *huge = &mmx_sheet_of(region)->huge_regions;
-    if (mmx_peek(*huge) & mmx_region_bit(region) || !clear_region(space, region, run_end) ||
-        !mmx_region_hold(space, region))
+    if (is_huge(region) || !clear_region(space, region, run_end) || !mmx_region_hold(space, region))
         return false;
-    __atomic_fetch_or(huge, mmx_region_bit(region), __ATOMIC_RELAXED);
+    __atomic_fetch_or(&mmx_sheet_of(region)->huge_regions, mmx_region_bit(region),
+                      __ATOMIC_RELAXED);
     return true;
 }
 
-void mmx_huge_promote(struct mmx_keeper *space, char *start, size_t size) {
-    char *region = mmx_align_up(start, MMX_REGION_BYTES);
-    char *promoted = region;
+void mmx_huge_promote(struct mmx_keeper *space, char *start, size_t size, enum mmx_use use) {
+    char *region = mmx_align_down(start, MMX_REGION_BYTES);
+    while (region < start + size && is_huge(region)) region += MMX_REGION_BYTES;
+    if (region >= start + size || !mmx_huge_wanted(start, size, use)) return;
+
+    char *promoted = region = mmx_align_up(start, MMX_REGION_BYTES);
     for (; region < start + size; region += MMX_REGION_BYTES) {
         if (promote_region(space, region, start + size)) continue;
         allow(promoted, region);
@@ -123,21 +152,30 @@ void mmx_huge_promote(struct mmx_keeper *space, char *start, size_t size) {
     allow(promoted, region);
 }
 
+/* The rest of a stretch keeps its advice, since it may not have been touched yet. */
+static void withdraw_part(struct stretch *stretch, char *start, char *end) {
+    if (!stretch->start || stretch->start >= end || stretch->end <= start) return;
+    struct stretch was = *stretch;
+    struct stretch part = {was.start > start ? was.start : start, was.end < end ? was.end : end};
+    withdraw(&part);
+    *stretch = was.start < start ? (struct stretch){was.start, start}
+               : was.end > end   ? (struct stretch){end, was.end}
+                                 : (struct stretch){0};
+    if (was.start < start && was.end > end) remember(end, was.end);
+}
+
 void mmx_huge_demote(char *start, size_t size) {
+    char *end = mmx_align_up(start + size, MMX_REGION_BYTES);
+    start = mmx_align_down(start, MMX_REGION_BYTES);
     bool was_huge = false;
-    for (char *region = mmx_align_down(start, MMX_REGION_BYTES); region < start + size;
-         region += MMX_REGION_BYTES) {
-        was_huge |= mmx_peek(mmx_sheet_of(region)->huge_regions) & mmx_region_bit(region);
-    }
+    for (char *region = start; region < end; region += MMX_REGION_BYTES)
+        was_huge |= is_huge(region);
     if (!was_huge) return;
 
     mmx_lock(&lock);
-    for (struct stretch *stretch = stretches; stretch < stretches + STRETCHES; stretch++)
-        if (stretch->start && stretch->start < start + size && start < stretch->end)
-            withdraw(stretch);
+    for (size_t i = 0; i < STRETCHES; i++) withdraw_part(&stretches[i], start, end);
     mmx_unlock(&lock);
-    for (char *region = mmx_align_down(start, MMX_REGION_BYTES); region < start + size;
-         region += MMX_REGION_BYTES)
+    for (char *region = start; region < end; region += MMX_REGION_BYTES)
         __atomic_fetch_and(&mmx_sheet_of(region)->huge_regions, ~mmx_region_bit(region),
                            __ATOMIC_RELAXED);
 }

@@ -18,11 +18,11 @@ enum mmx_use {
 /* Learns from a block that is being freed. Needs no lock. */
 void mmx_huge_observe(char *block, size_t size);
 
-/* Whether `size` more bytes belong on huge pages. Space lock held, here and for the next. */
-bool mmx_huge_wanted(size_t size, enum mmx_use use);
-/* Puts on huge pages the regions that begin in a newly taken run, where nothing else is in them.
+/* Whether a new mapping or run belongs on huge pages. Space lock held, here and for the next. */
+bool mmx_huge_wanted(char *start, size_t size, enum mmx_use use);
+/* If so, puts on huge pages the regions that begin in the run, where nothing else is in them.
  * `space` still keeps the run. */
-void mmx_huge_promote(struct mmx_keeper *space, char *start, size_t size);
+void mmx_huge_promote(struct mmx_keeper *space, char *start, size_t size, enum mmx_use use);
 
 /* Must precede any release in the range, or khugepaged would fill the pages again. */
 void mmx_huge_demote(char *start, size_t size);

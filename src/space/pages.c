@@ -102,8 +102,10 @@ bool mmx_pages_claim(struct mmx_keeper *keeper, char *start, size_t size, struct
     return true;
 }
 
-static bool is_zero(const char *start, size_t size) {
-    return *start == 0 && memcmp(start, start + 1, size - 1) == 0;
+bool mmx_is_zero(const char *start, size_t size) {
+    static const char zeros[64];
+    size_t head = mmx_min(size, sizeof zeros); /* keeps both sides of the second test aligned */
+    return memcmp(start, zeros, head) == 0 && memcmp(start, start + head, size - head) == 0;
 }
 
 void mmx_pages_zero(char *block, size_t size, const struct mmx_claim *claim) {
@@ -114,7 +116,7 @@ void mmx_pages_zero(char *block, size_t size, const struct mmx_claim *claim) {
     for (char *next; start < end; start = next) {
         next = mmx_align_up(start + 1, mmx_page_bytes());
         if (next > end || size < MMX_CAREFUL_ZEROING_BYTES) next = end;
-        if (!is_zero(start, (size_t)(next - start))) memset(start, 0, (size_t)(next - start));
+        if (!mmx_is_zero(start, (size_t)(next - start))) memset(start, 0, (size_t)(next - start));
     }
 }
 

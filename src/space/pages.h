@@ -68,6 +68,7 @@ struct mmx_claim {
 
 /* Makes busy every page that the range touches. False, with nothing changed, past MMX_LIMIT. */
 bool mmx_pages_claim(struct mmx_keeper *keeper, char *start, size_t size, struct mmx_claim *claim);
+bool mmx_is_zero(const char *start, size_t size);
 /* Below this, testing each page for zeros saves less than it costs. */
 #define MMX_CAREFUL_ZEROING_BYTES (16 * MMX_KIB)
 /* Zeroes what `claim` left dirty of a block. Needs no lock. */

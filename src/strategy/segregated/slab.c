@@ -11,6 +11,9 @@ enum { CHECKED_FREES = 64 };
 /* Slabs of big blocks span enough units for about this many. */
 enum { MIN_SLOTS = 8 };
 
+/* Blocks that are freed in random order each miss the cache in a different bitmap. */
+enum { PREFETCH_DISTANCE = 8 };
+
 static size_t slot_of(const struct mmx_slab *slab, const void *block) {
     return mmx_slot_at((uintptr_t)block - (uintptr_t)slab->start, slab->reciprocal);
 }
@@ -209,6 +212,14 @@ static void *const *return_to(struct mmx_heap *heap, struct mmx_slab *slab, void
     return entry;
 }
 
+/* The word is right for slabs of one unit; the others have only a few. */
+static void prefetch_books(const void *block, uint64_t reciprocal) {
+    const char *slab = (const char *)mmx_slab_of(block);
+    size_t slot = mmx_slot_at((uintptr_t)block % MMX_UNIT_BYTES, reciprocal);
+    __builtin_prefetch(slab);
+    __builtin_prefetch(slab + sizeof(struct mmx_slab) + slot / 8);
+}
+
 void mmx_slabs_return(size_t class, void *const *blocks, size_t count) {
     struct mmx_heap *heap = NULL;
     for (void *const *end = blocks + count; blocks != end;) {
@@ -217,6 +228,8 @@ void mmx_slabs_return(size_t class, void *const *blocks, size_t count) {
         /* Only a double free that went unnoticed lets a slab go while we have one of its blocks. */
         if (mmx_unlikely(!slab || slab->class != class))
             mmx_fault("free", *blocks, MMX_FAULT_FREED);
+        if (end - blocks > PREFETCH_DISTANCE)
+            prefetch_books(blocks[PREFETCH_DISTANCE], slab->reciprocal);
         heap = mmx_switch_heap(heap, (struct mmx_heap *)mmx_peek(unit->keeper));
         blocks = return_to(heap, slab, blocks, end);
     }
