@@ -48,13 +48,13 @@ static bool may_grow(const struct mmx_cache *cache, size_t extra_bytes) {
 }
 
 /* No push succeeds meanwhile, for a signal handler may call exit, and that free. */
-static void point_at(struct mmx_magazine *magazine, void **entries, size_t count, size_t depth) {
+static void point_at(struct mmx_magazine *magazine, void **bottom, void **top, void **limit) {
     mmx_poke(magazine->limit, NULL);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    mmx_poke(magazine->bottom, entries);
-    mmx_poke(magazine->top, entries + count);
+    mmx_poke(magazine->bottom, bottom);
+    mmx_poke(magazine->top, top);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    mmx_poke(magazine->limit, entries + depth);
+    mmx_poke(magazine->limit, limit);
 }
 
 /* The magazine holds no more than `depth` blocks. Does nothing if memory or budget is short. */
@@ -69,7 +69,7 @@ static void set_depth(struct mmx_cache *cache, size_t class, size_t depth) {
     if (entries) {
         void **old = magazine->bottom;
         if (old) memcpy(entries, old, count_in(magazine) * sizeof *entries);
-        point_at(magazine, entries, count_in(magazine), depth);
+        point_at(magazine, entries, entries + count_in(magazine), entries + depth);
         if (old) mmx_chunks_free(&heap->books, old);
         magazine->reciprocal = mmx_reciprocal(mmx_class_bytes(class));
         set_capacity(cache, cache->capacity_bytes + extra_bytes);
@@ -149,7 +149,7 @@ void mmx_cache_put(struct mmx_cache *cache, size_t class, void *block) {
 }
 
 static void close_magazine(struct mmx_magazine *magazine) {
-    point_at(magazine, NULL, 0, 0);
+    point_at(magazine, NULL, NULL, NULL);
     magazine->reciprocal = 0;
 }
 

@@ -48,7 +48,8 @@ MMX_INLINE struct mmx_magazine *mmx_magazine_for_tag(struct mmx_cache *cache, si
  * magazine's `top` just below zero. */
 MMX_INLINE bool mmx_magazine_pop(struct mmx_magazine *magazine, void **block) {
     void **top = magazine->top;
-    __atomic_store_n(&magazine->top, top - 1, __ATOMIC_RELEASE);
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): `top` may be NULL */
+    __atomic_store_n(&magazine->top, (void **)((uintptr_t)top - sizeof *top), __ATOMIC_RELEASE);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     if (mmx_unlikely((intptr_t)top <= (intptr_t)mmx_peek(magazine->bottom))) {
         __atomic_store_n(&magazine->top, top, __ATOMIC_RELEASE);
