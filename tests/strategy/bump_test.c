@@ -50,6 +50,15 @@ START_TEST(only_the_newest_block_grows_in_place) {
 }
 END_TEST
 
+START_TEST(a_shrunk_block_gives_up_its_tail) {
+    heap_start(BUMP);
+    size_t size = 4 * mmx_page_bytes();
+    char *block = heap_malloc(size);
+    ck_assert_ptr_eq(heap_realloc(block, 16), block);
+    ck_assert_uint_ge(mmx_usage_read().cached_bytes, 3 * mmx_page_bytes());
+}
+END_TEST
+
 START_TEST(whole_pages_of_a_freed_block_go_back_and_the_rest_is_a_hole) {
     kernel_choose_pages(_i);
     heap_start(BUMP);
@@ -70,6 +79,7 @@ Suite *test_suite(void) {
     tcase_add_test(tests, only_the_newest_block_is_reused);
     tcase_add_test(tests, a_reused_block_is_zeroed_for_calloc);
     tcase_add_test(tests, only_the_newest_block_grows_in_place);
+    tcase_add_test(tests, a_shrunk_block_gives_up_its_tail);
     tcase_add_loop_test(tests, whole_pages_of_a_freed_block_go_back_and_the_rest_is_a_hole, 0,
                         KERNEL_PAGE_SIZES);
     Suite *suite = suite_create("bump");

@@ -111,6 +111,16 @@ START_TEST(a_thread_that_only_frees_sends_the_blocks_home) {
 }
 END_TEST
 
+/* Or a block that the program leaves unwritten would be freed the slow way. */
+START_TEST(no_block_is_handed_out_marked_as_free) {
+    heap_start("");
+    allocate_blocks(MANY, SIZE);
+    free_blocks(MANY);
+    allocate_blocks(MANY, SIZE);
+    for (size_t i = 0; i < MANY; i++) require(*(mmx_mark *)blocks[i] != MMX_FREE_MARK);
+}
+END_TEST
+
 START_TEST(magazines_keep_within_the_cap) {
     heap_start(_i ? "MMX_CACHE_MAX=256K" : "MMX_CACHE_MAX=0");
     size_t cached_bytes = 0;
@@ -196,6 +206,7 @@ Suite *test_suite(void) {
     tcase_add_test(tests, the_latest_block_freed_is_the_next_handed_out);
     tcase_add_test(tests, a_repeated_batch_comes_to_need_no_slow_path);
     tcase_add_test(tests, a_thread_that_only_frees_sends_the_blocks_home);
+    tcase_add_test(tests, no_block_is_handed_out_marked_as_free);
     tcase_add_loop_test(tests, magazines_keep_within_the_cap, 0, 2);
     tcase_add_loop_test(tests, a_resting_thread_is_relieved_and_carries_on, 0, 2);
     tcase_add_test(tests, a_push_that_was_under_way_survives_the_relief);

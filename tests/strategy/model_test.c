@@ -1,6 +1,6 @@
 /* Seeded random operations against the model, under each row of harness/setups.c. */
+#include "base/os.h"
 #include "base/settings.h"
-#include "space/pages.h"
 #include "strategy/harness/heap.h"
 #include "strategy/harness/kernel.h"
 #include "strategy/harness/model.h"
@@ -78,11 +78,9 @@ START_TEST(agrees_with_the_model) {
     struct random random = random_start(_i);
     for (size_t round = 0; round < ROUNDS; round++)
         run_round(&random, round % 2 ? 40 : PHASE_OPERATIONS);
-    for (size_t i = 0; i < WORKERS; i++) worker_stop(i);
     model_clear();
 
     ck_assert_int_eq(model_refusals > 0, mmx_settings.limit_bytes != MMX_NEVER);
-    if (mmx_settings.strategy != MMX_STRATEGY_BUMP) ck_assert_uint_eq(mmx_held_bytes(), 0);
 }
 END_TEST
 

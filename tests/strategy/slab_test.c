@@ -79,6 +79,18 @@ START_TEST(only_the_pages_under_survivors_stay) {
 }
 END_TEST
 
+/* The marks that show a second free have gone with the pages. */
+START_TEST(a_slab_that_loses_pages_leaves_the_fast_path) {
+    start("");
+    take_many();
+    mmx_slabs_return(class, blocks + 1, MANY - 1);
+    ck_assert_uint_eq(mmx_tag_of(blocks[0]), mmx_class_tag(class));
+    mmx_purge_all();
+    ck_assert_uint_eq(mmx_tag_of(blocks[0]),
+                      mmx_page_bytes() < MMX_UNIT_BYTES ? MMX_TAG_SLAB : mmx_class_tag(class));
+}
+END_TEST
+
 START_TEST(empty_slabs_go_back_to_the_arenas) {
     start("");
     take_many();
@@ -99,6 +111,19 @@ START_TEST(slots_refused_at_the_limit_are_not_lost) {
     ck_assert_uint_gt(count * SIZE, 128 * MMX_KIB);
     mmx_slabs_return(class, blocks, count);
     invariants_check(NULL, 0);
+}
+END_TEST
+
+START_TEST(a_slab_that_gets_no_run_leaves_no_books) {
+    start("");
+    class = mmx_classes.first_medium - 1;
+    size_t count = 0;
+    blocks[count++] = take();
+    kernel_refuse(SYS_mmap);
+    while ((blocks[count] = take())) require(++count < MANY);
+    mmx_slabs_return(class, blocks, count);
+    mmx_slabs_drop_empty(heap);
+    ck_assert_uint_eq(heap->books.out_bytes, 0);
 }
 END_TEST
 
@@ -127,8 +152,10 @@ Suite *test_suite(void) {
     tcase_add_test(tests, slots_of_every_class_lie_end_to_end_at_multiples_of_their_size);
     tcase_add_test(tests, free_slots_are_reused_lowest_first);
     tcase_add_loop_test(tests, only_the_pages_under_survivors_stay, 0, KERNEL_PAGE_SIZES);
+    tcase_add_test(tests, a_slab_that_loses_pages_leaves_the_fast_path);
     tcase_add_test(tests, empty_slabs_go_back_to_the_arenas);
     tcase_add_loop_test(tests, slots_refused_at_the_limit_are_not_lost, 0, KERNEL_PAGE_SIZES);
+    tcase_add_test(tests, a_slab_that_gets_no_run_leaves_no_books);
     tcase_add_test(tests, a_slot_returned_twice_is_reported);
     tcase_add_test(tests, a_medium_size_fits_exactly_until_it_is_in_constant_reuse);
     Suite *suite = suite_create("slab");

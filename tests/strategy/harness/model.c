@@ -1,10 +1,13 @@
 #include "strategy/harness/model.h"
 #include "base/bits.h"
 #include "base/settings.h"
+#include "space/arenas.h"
 #include "strategy/harness/heap.h"
 #include "strategy/harness/invariants.h"
 #include "strategy/harness/kernel.h"
 #include "strategy/harness/require.h"
+#include "strategy/harness/workers.h"
+#include "strategy/totals.h"
 #include <errno.h>
 
 /* Beyond its dense part, a block gets a word every stride and one at its end, to save faults. */
@@ -131,9 +134,15 @@ void model_check(void) {
 }
 
 void model_clear(void) {
+    for (size_t i = 0; i < WORKERS; i++) worker_stop(i);
     model_check();
     for (size_t slot = 0; slot < MODEL_SLOTS; slot++)
         if (blocks[slot].start) model_apply((struct operation){OPERATION_FREE, .slot = slot});
     heap_trim(0);
     model_check();
+    struct mmx_usage usage = mmx_usage_read();
+    require_equal(usage.metadata_bytes, mmx_space_metadata_bytes());
+    /* Bump keeps its headers, and a kernel that fails may not have taken idle pages. */
+    if (mmx_settings.strategy == MMX_STRATEGY_BUMP) return;
+    require_equal(usage.free_bytes, kernel.failures ? usage.cached_bytes : 0);
 }

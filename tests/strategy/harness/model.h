@@ -32,7 +32,7 @@ extern size_t model_refusals;
 void model_apply(struct operation operation);
 /* Runs the invariant checker. */
 void model_check(void);
-/* Frees every block and trims, with a check before and after. */
+/* Stops the workers, frees every block, trims, and checks that nothing is left. */
 void model_clear(void);
 
 #endif
