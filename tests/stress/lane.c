@@ -2,6 +2,7 @@
 #include "base/bits.h"
 #include "base/compiler.h"
 #include "stress/heap.h"
+#include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -116,7 +117,8 @@ static void run_thread(struct lane *lane);
 static void work_in_child(struct lane *lane) {
     lane->is_forked = true;
     for (size_t i = 0; i < CHILD_STEPS; i++) step(lane);
-    run_thread(lane);
+    /* Under qemu-user that hangs, with any malloc, if the parent was starting one at the fork. */
+    if (!getenv("TEST_EMULATOR")) run_thread(lane);
     for (size_t i = 0; i < LANE_BLOCKS; i++) drop(lane, &lane->blocks[i]);
     heap_trim();
 }

@@ -1,5 +1,6 @@
 #include "support/child.h"
 #include <check.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -24,6 +25,8 @@ struct child child_run(void (*body)(void *), void *argument) {
     ck_assert_int_eq(waitpid(pid, &child.status, 0), pid);
     ck_assert_int_ge(pread(capture, child.stderr_text, sizeof child.stderr_text - 1, 0), 0);
     close(capture);
+    char *emulators_line = strstr(child.stderr_text, "qemu: uncaught target signal");
+    if (emulators_line) *emulators_line = '\0';
     return child;
 }
 

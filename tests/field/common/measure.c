@@ -25,5 +25,6 @@ long page_bytes(void) {
 }
 
 void small_pages_only(void) {
+    if (getenv("TEST_EMULATOR")) return; /* qemu-user passes on neither this nor MADV_HUGEPAGE */
     require(prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0) == 0, "PR_SET_THP_DISABLE");
 }
