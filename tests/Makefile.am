@@ -33,7 +33,7 @@ shell_tests = \
 check_PROGRAMS = $(suites)
 check_LTLIBRARIES =
 TESTS = $(suites) $(shell_tests)
-EXTRA_DIST = $(shell_tests) fuzz/settings_fuzz.c programs/harness.sh programs/pools.py
+EXTRA_DIST = $(shell_tests) fuzz/settings_fuzz.c programs/harness.sh programs/pools.py software
 
 include report/suites.am
 include strategy/suites.am

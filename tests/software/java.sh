@@ -1,0 +1,4 @@
+#!/usr/bin/env bash
+source "$(dirname "$0")/harness.sh"
+
+same_as_glibc java -Xmx256m "$software/Buffers.java"
