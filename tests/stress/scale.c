@@ -87,14 +87,23 @@ static double run_chain(size_t count, struct sizes sizes) {
 }
 
 static pthread_barrier_t barrier;
+static double top_of_threads;
+
+static void end_phase_together(void) {
+    // NOLINTNEXTLINE(bugprone-posix-return): that value is negative
+    if (pthread_barrier_wait(&barrier) == PTHREAD_BARRIER_SERIAL_THREAD) {
+        end_phase();
+        top_of_threads = rss_bytes();
+    }
+    pthread_barrier_wait(&barrier);
+}
 
 static void *work(void *unused) {
     const struct sizes sizes = {16, 1024};
     struct link *chain = make_chain(BLOCKS_PER_THREAD, sizes);
-    pthread_barrier_wait(&barrier);
+    end_phase_together();
     for (int round = 0; round < THREAD_ROUNDS; round++) renew_chain(chain, sizes);
-    pthread_barrier_wait(&barrier);
-    pthread_barrier_wait(&barrier);
+    end_phase_together();
     free_chain(chain);
     return unused;
 }
@@ -104,22 +113,16 @@ static double run_threads(size_t count) {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    pthread_barrier_init(&barrier, NULL, count + 1);
+    pthread_barrier_init(&barrier, NULL, count);
     for (size_t i = 0; i < count; i++) {
         if (threads && pthread_create(&threads[i], &attributes, work, NULL) == 0) continue;
         fprintf(stderr, "scale: cannot start thread %zu\n", i + 1);
         exit(1);
     }
-    end_phase(); /* before the barrier, after which this thread may be the last to run */
-    pthread_barrier_wait(&barrier);
-    pthread_barrier_wait(&barrier);
-    end_phase();
-    double top = rss_bytes();
-    pthread_barrier_wait(&barrier);
     for (size_t i = 0; i < count; i++) pthread_join(threads[i], NULL);
     end_phase();
     free(threads);
-    return top;
+    return top_of_threads;
 }
 
 int main(int argc, char **argv) {
