@@ -1,6 +1,6 @@
 #include "stress/block.h"
 #include "strategy/segregated/fast.h"
-#include "stress/heap.h"
+#include "stress/subject.h"
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -46,7 +46,7 @@ void block_check(const struct block *block) {
 
 static void fill(struct random *random, struct block *block) {
     unsigned char *start = block->start;
-    size_t bytes = random_next(random) % 4 ? block->size : heap_usable_size(start);
+    size_t bytes = random_next(random) % 4 ? block->size : subject_usable_size(start);
     if (bytes < block->size) stress_fail("only %zu of %zu bytes are usable", bytes, block->size);
     /* Live data may look like the mark of a freed block. */
     uint64_t key = random_next(random) % 512 ? random_next(random) : MMX_FREE_MARK;
@@ -69,9 +69,9 @@ struct block block_make(struct random *random, size_t size) {
     size_t align = 16;
     if (kind == 0) {
         align <<= random_between(random, 0, random_next(random) % 64 ? 8 : 18);
-        block.start = heap_allocate_aligned(size, align, choice);
+        block.start = subject_allocate_aligned(size, align, choice);
     } else {
-        block.start = kind == 1 ? heap_allocate_zeroed(size) : heap_allocate(size, choice);
+        block.start = kind == 1 ? subject_allocate_zeroed(size) : subject_allocate(size, choice);
     }
     if (!is_granted(block.start, size, align)) return (struct block){0};
     if (kind == 1) check_contents(&block, size, "from calloc");
@@ -81,7 +81,7 @@ struct block block_make(struct random *random, size_t size) {
 
 void block_resize(struct random *random, struct block *block, size_t size) {
     block_check(block);
-    void *moved = heap_resize(block->start, size, random_next(random));
+    void *moved = subject_resize(block->start, size, random_next(random));
     if (!is_granted(moved, size, 16)) return;
     block->start = moved;
     block->size = size;
@@ -91,6 +91,6 @@ void block_resize(struct random *random, struct block *block, size_t size) {
 
 void block_free(struct random *random, struct block *block) {
     block_check(block);
-    heap_free(block->start, block->size, random_next(random));
+    subject_free(block->start, block->size, random_next(random));
     *block = (struct block){0};
 }

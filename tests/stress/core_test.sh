@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Below malloc nothing else uses the heap, so after the stress the books must show not one byte.
+# Nothing else uses the heap of core_stress, so after the stress the books must show not one byte.
 set -eu
 # shellcheck disable=SC2086 # a list of words
 MMX_RELEASE_MS=1 timeout "${TEST_TIMEOUT:-120}" ${TEST_EMULATOR-} "$TEST_BUILD/stress/core_stress" 2000000 operations

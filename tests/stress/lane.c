@@ -1,7 +1,7 @@
 #include "stress/lane.h"
 #include "base/bits.h"
 #include "base/compiler.h"
-#include "stress/heap.h"
+#include "stress/subject.h"
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -100,14 +100,14 @@ static void nap(struct lane *lane) {
 
 static void trim(struct lane *lane) {
     if (!mmx_peek(lanes_may_trim)) return;
-    heap_trim();
+    subject_trim();
     tally(lane, TRIMS, 1);
 }
 
 /* The figure is approximate while others run; reading it must merely be safe. */
 static void read_books(struct lane *lane) {
     (void)lane;
-    heap_live_bytes();
+    subject_live_bytes();
 }
 
 static void step(struct lane *lane);
@@ -120,7 +120,7 @@ static void work_in_child(struct lane *lane) {
     /* Under qemu-user that hangs, with any malloc, if the parent was starting one at the fork. */
     if (!getenv("TEST_EMULATOR")) run_thread(lane);
     for (size_t i = 0; i < LANE_BLOCKS; i++) drop(lane, &lane->blocks[i]);
-    heap_trim();
+    subject_trim();
 }
 
 static void fork_child(struct lane *lane) {

@@ -5,7 +5,7 @@
  * each lane's choices, but not how the lanes interleave. */
 #include "base/compiler.h"
 #include "stress/gauges.h"
-#include "stress/heap.h"
+#include "stress/subject.h"
 #include "stress/lane.h"
 #include <stdio.h>
 
@@ -43,18 +43,18 @@ int main(int argc, char **argv) {
         return 2;
     }
 
-    heap_start();
+    subject_start();
     double start = seconds_now();
     for (size_t i = 0; i < LANES; i++)
         lane_start(&lanes[i], i, is_timed ? SIZE_MAX : (size_t)count / LANES);
     dprintf(STDOUT_FILENO, "seconds     operations  live MiB   RSS MiB\n");
     if (is_timed) watch(start, (double)count);
     lanes_finish(lanes, LANES);
-    heap_trim();
+    subject_trim();
     print_progress(start, "all freed, and trimmed");
 
-    size_t left = heap_live_bytes();
-    if (left > heap_foreign_bytes) stress_fail("the books show %zu bytes still live", left);
+    size_t left = subject_live_bytes();
+    if (left > subject_foreign_bytes) stress_fail("the books show %zu bytes still live", left);
     printf("%zu operations, %zu threads, %zu blocks traded, %zu naps, %zu trims, %zu forks\n",
            total(OPERATIONS), total(THREADS), total(TRADES), total(NAPS), total(TRIMS),
            total(FORKS));
