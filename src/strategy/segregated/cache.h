@@ -56,6 +56,8 @@ MMX_INLINE bool mmx_magazine_pop(struct mmx_magazine *magazine, void **block) {
         return false;
     }
     *block = top[-1];
+    /* The next block is often cold. Below the bottom lies a header, which does no harm. */
+    __builtin_prefetch(top[-2], 1);
     return true;
 }
 

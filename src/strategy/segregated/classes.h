@@ -16,11 +16,11 @@ _Static_assert(MMX_TAG_SLAB <= MMX_TAG_STRIDE * (MMX_FIRST_CLASS_INDEX - 1),
                "every other tag must find a whole magazine's worth of zeros");
 
 struct mmx_classes {
+    /* For requests of up to 8 times the index. A medium class enters with its first slab. */
+    uint16_t tag_of_size[MMX_CLASS_MAX_BYTES / 8 + 1];
     size_t count;
     size_t first_medium;
     size_t small_max_bytes;
-    /* For requests of up to 8 times the index. A medium class enters with its first slab. */
-    uint16_t tag_of_size[MMX_CLASS_MAX_BYTES / 8 + 1];
     uint32_t block_bytes[MMX_CLASSES_MAX];
 };
 extern MMX_HIDDEN struct mmx_classes mmx_classes;
