@@ -122,7 +122,7 @@ static bool clear_region(struct mmx_keeper *space, char *region, const char *run
     if (!held_bytes) return true;
     bool pays = run_end >= region + MMX_REGION_BYTES || held_bytes <= MMX_REGION_BYTES * 3 / 4;
     if (!pays || !mmx_os_release(region, MMX_REGION_BYTES)) return false;
-    mmx_pages_forget(space, region, region + MMX_REGION_BYTES, false);
+    mmx_pages_forget(space, region, region + MMX_REGION_BYTES, MMX_RELEASE_UNWANTED);
     return true;
 }
 

@@ -56,13 +56,16 @@ void mmx_pages_unhold(size_t bytes) {
 static bool hold_fresh_pages(struct cursor at) {
     size_t fresh = 0;
     size_t regretted = 0;
+    enum mmx_release why = MMX_RELEASE_UNWANTED;
     do {
         unsigned pages = at.pages & ~(unsigned)at.unit->held;
         if (!pages) continue;
         fresh += mmx_bytes_in_pages(pages);
-        if (at.unit->idle_since & MMX_RELEASED_EARLY) regretted += mmx_bytes_in_pages(pages);
+        if (!(at.unit->idle_since & MMX_RELEASE_BITS)) continue;
+        why = at.unit->idle_since & MMX_RELEASE_BITS;
+        regretted += mmx_bytes_in_pages(pages);
     } while (next_unit(&at));
-    if (regretted) __atomic_fetch_add(&mmx_pages.regretted_bytes, regretted, __ATOMIC_RELAXED);
+    if (regretted) __atomic_fetch_add(&mmx_pages.regretted_bytes[why], regretted, __ATOMIC_RELAXED);
     return !fresh || mmx_pages_hold(fresh);
 }
 
@@ -156,14 +159,15 @@ bool mmx_region_hold(struct mmx_keeper *keeper, char *region) {
     return true;
 }
 
-void mmx_pages_forget(struct mmx_keeper *keeper, const char *start, const char *end, bool early) {
+void mmx_pages_forget(struct mmx_keeper *keeper, const char *start, const char *end,
+                      enum mmx_release why) {
     size_t bytes = 0;
     struct cursor at = first_unit(start, end);
     do {
         bytes += mmx_bytes_in_pages(at.unit->idle & at.pages);
         at.unit->held &= (uint16_t)~at.pages;
         mmx_poke(at.unit->idle, (uint16_t)(at.unit->idle & ~at.pages));
-        at.unit->idle_since = (at.unit->idle_since & ~MMX_RELEASED_EARLY) | early;
+        at.unit->idle_since = (at.unit->idle_since & ~MMX_RELEASE_BITS) | why;
         if (mmx_tag_of(at.start) >= MMX_TAG_FIRST_CLASS) mmx_set_tag(at.start, MMX_TAG_SLAB);
     } while (next_unit(&at));
     add_idle(keeper, -(ptrdiff_t)bytes);

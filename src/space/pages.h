@@ -15,17 +15,23 @@ struct mmx_keeper {
     ptrdiff_t idle_drift; /* not yet added to mmx_pages.idle_bytes, which every thread shares */
 };
 
+/* Why pages were released. A unit keeps the latest reason in the low bits of its idle_since. */
+enum mmx_release {
+    MMX_RELEASE_UNWANTED, /* they lay idle, or the program asked */
+    MMX_RELEASE_FOR_PEAK, /* to keep the heap's peak down */
+    MMX_RELEASE_FOR_CAP,
+    MMX_RELEASE_REASONS,
+};
+#define MMX_RELEASE_BITS 3U
+
 /* All changed atomically, and relaxed: they steer policy and order nothing. */
 struct mmx_pages {
     _Alignas(64) size_t held_bytes;
     ptrdiff_t idle_bytes;
-    size_t regretted_bytes; /* claimed again after an early release */
-    uint32_t stamp;         /* milliseconds, as of the latest tick; always even */
+    size_t regretted_bytes[MMX_RELEASE_REASONS]; /* lately claimed again after a release */
+    uint32_t stamp; /* milliseconds as of the latest tick, without MMX_RELEASE_BITS */
 };
 extern MMX_HIDDEN struct mmx_pages mmx_pages;
-
-/* In a unit's idle_since: pages were released early, to keep the heap's peak down. */
-#define MMX_RELEASED_EARLY 1U
 
 static inline size_t mmx_held_bytes(void) {
     return mmx_peek(mmx_pages.held_bytes);
@@ -85,6 +91,7 @@ void mmx_pages_unhold(size_t bytes);
 /* Holds every page of a region that has none, as idle: a huge page is coming. */
 bool mmx_region_hold(struct mmx_keeper *keeper, char *region);
 /* The kernel has taken this range of idle pages back. */
-void mmx_pages_forget(struct mmx_keeper *keeper, const char *start, const char *end, bool early);
+void mmx_pages_forget(struct mmx_keeper *keeper, const char *start, const char *end,
+                      enum mmx_release why);
 
 #endif

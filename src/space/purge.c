@@ -12,7 +12,7 @@ enum { STEP_REGIONS = 64 };
 struct purge {
     uint32_t min_age_ms;
     size_t breaking_bytes; /* a huge page is broken up only to release this much of it */
-    bool early;
+    enum mmx_release why;
     size_t released_bytes;
 };
 
@@ -33,7 +33,7 @@ static void release(struct purge *purge, struct batch *batch) {
     if (!size) return;
     mmx_huge_demote(batch->start, size);
     if (mmx_os_release(batch->start, size)) {
-        mmx_pages_forget(batch->keeper, batch->start, batch->end, purge->early);
+        mmx_pages_forget(batch->keeper, batch->start, batch->end, purge->why);
         purge->released_bytes += size;
     }
     batch->start = batch->end;
@@ -68,7 +68,7 @@ static bool purge_units(struct purge *purge, char *region, struct mmx_unit *unit
         for (struct mmx_keeper *keeper; (keeper = mmx_peek(units[i].keeper)) != batch.keeper;)
             switch_keeper(purge, &batch, keeper);
         if (!batch.keeper || !units[i].idle) continue;
-        uint32_t age = mmx_peek(mmx_pages.stamp) - (units[i].idle_since & ~MMX_RELEASED_EARLY);
+        uint32_t age = mmx_peek(mmx_pages.stamp) - (units[i].idle_since & ~MMX_RELEASE_BITS);
         if (age >= purge->min_age_ms)
             add_pages(purge, &batch, region + i * MMX_UNIT_BYTES, units[i].idle);
         else
@@ -119,7 +119,7 @@ static void purge_bytes(struct purge *purge, size_t bytes) {
 }
 
 static MMX_NOINLINE void purge_for_cap(size_t bytes) {
-    struct purge purge = {0};
+    struct purge purge = {.why = MMX_RELEASE_FOR_CAP};
     static const size_t rounds[] = {MMX_REGION_BYTES, WORTH_BREAKING_BYTES, 0};
     for (size_t i = 0; i < MMX_COUNT(rounds); i++) {
         purge.breaking_bytes = rounds[i];
@@ -130,11 +130,12 @@ static MMX_NOINLINE void purge_for_cap(size_t bytes) {
 /* A program that soon wants the same pages back is allowed that many more, so that one whose
  * buffers move about does not keep faulting. */
 static MMX_NOINLINE void purge_for_peak(size_t growth_bytes, size_t idle_bytes) {
-    size_t allowed =
-        GROWING_IDLE_BYTES + mmx_held_bytes() / 32 + mmx_peek(mmx_pages.regretted_bytes);
+    size_t allowed = GROWING_IDLE_BYTES + mmx_held_bytes() / 32 +
+                     mmx_peek(mmx_pages.regretted_bytes[MMX_RELEASE_FOR_PEAK]);
     if (idle_bytes > allowed)
-        purge_bytes(&(struct purge){.breaking_bytes = WORTH_BREAKING_BYTES, .early = true},
-                    mmx_min(growth_bytes, idle_bytes - allowed));
+        purge_bytes(
+            &(struct purge){.breaking_bytes = WORTH_BREAKING_BYTES, .why = MMX_RELEASE_FOR_PEAK},
+            mmx_min(growth_bytes, idle_bytes - allowed));
     mmx_poke(peak_held_bytes, mmx_max(mmx_peek(peak_held_bytes), mmx_held_bytes()));
 }
 
@@ -143,7 +144,7 @@ void mmx_purge_excess(size_t max_idle_bytes) {
     size_t held = mmx_held_bytes();
     size_t peak = mmx_peek(peak_held_bytes);
     if (mmx_unlikely(idle > max_idle_bytes))
-        purge_for_cap(idle - max_idle_bytes);
+        purge_for_cap(idle - max_idle_bytes + mmx_min(max_idle_bytes / 16, MMX_REGION_BYTES));
     else if (mmx_unlikely(held > peak) && mmx_settings.release_ms != MMX_NEVER)
         purge_for_peak(held - peak, idle);
 }
@@ -154,9 +155,11 @@ static void sweep_from(struct mmx_sheet *sheet) {
 }
 
 void mmx_purge_start_sweep(uint64_t now_ms) {
-    mmx_poke(mmx_pages.stamp, (uint32_t)now_ms & ~MMX_RELEASED_EARLY);
-    size_t regretted = mmx_peek(mmx_pages.regretted_bytes);
-    mmx_poke(mmx_pages.regretted_bytes, regretted - regretted / 32);
+    mmx_poke(mmx_pages.stamp, (uint32_t)now_ms & ~MMX_RELEASE_BITS);
+    for (size_t why = 0; why < MMX_RELEASE_REASONS; why++) {
+        size_t regretted = mmx_min(mmx_peek(mmx_pages.regretted_bytes[why]), mmx_held_bytes());
+        mmx_poke(mmx_pages.regretted_bytes[why], regretted - regretted / 32);
+    }
     sweep_from(mmx_highest_sheet());
 }
 

@@ -36,9 +36,19 @@ void mmx_upkeep_before(void) {
     if (mmx_unlikely(now_ms >= mmx_peek(next_tick_ms))) tick(now_ms);
 }
 
+/* A large heap that churns has more gaps than any fixed cap allows, and would spend its time
+ * faulting them back in. Unless the user has set the cap, it may keep what it has had to. */
+static size_t max_idle_bytes(void) {
+    if (!mmx_settings.release_ms) return 0;
+    size_t cap = mmx_settings.cache_max_bytes;
+    size_t bytes = cap - mmx_min(mmx_caches_capacity(), cap - cap / 8);
+    size_t regretted = mmx_peek(mmx_pages.regretted_bytes[MMX_RELEASE_FOR_CAP]);
+    if (!regretted || cap != 64 * MMX_MIB) return bytes;
+    return mmx_max(bytes, mmx_min(bytes + regretted, mmx_busy_bytes() / 2));
+}
+
 void mmx_upkeep_after(void) {
-    size_t max_bytes = mmx_settings.release_ms ? mmx_settings.cache_max_bytes : 0;
-    mmx_purge_excess(max_bytes - mmx_min(mmx_caches_capacity(), max_bytes - max_bytes / 8));
+    mmx_purge_excess(max_idle_bytes());
 }
 
 bool mmx_give_back_all(size_t min_unmapped_bytes) {

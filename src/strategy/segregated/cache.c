@@ -8,7 +8,8 @@
 #define WORKING_BYTES (16 * MMX_KIB)
 #define MAX_BYTES (2 * MMX_MIB)
 enum { FIRST_DEPTH = 32, WORKING_DEPTH = 128 };
-/* A thread may have this much whatever the others have taken. */
+/* A thread may have this much for small classes, and again for medium ones, whatever the others
+ * have taken. */
 #define ASSURED_BYTES MMX_MIB
 /* In `bottom`: no pop can succeed. */
 #define CLOSING ((uintptr_t)1 << 62)
@@ -17,6 +18,10 @@ static size_t total_capacity_bytes; /* atomic */
 
 size_t mmx_caches_capacity(void) {
     return mmx_peek(total_capacity_bytes);
+}
+
+static size_t first_depth(size_t class) {
+    return mmx_clamp(FIRST_BYTES / mmx_class_bytes(class), 2, FIRST_DEPTH);
 }
 
 static size_t working_depth(size_t class) {
@@ -35,16 +40,33 @@ static size_t count_in(const struct mmx_magazine *magazine) {
     return (size_t)(magazine->top - magazine->bottom);
 }
 
-static void set_capacity(struct mmx_cache *cache, size_t bytes) {
-    __atomic_fetch_add(&total_capacity_bytes, bytes - cache->capacity_bytes, __ATOMIC_RELAXED);
-    mmx_poke(cache->capacity_bytes, bytes);
+/* A medium class also pays for the slab behind it, whose free slots serve no other size. */
+static size_t capacity_at(size_t class, size_t depth) {
+    if (depth && mmx_class_is_medium(class)) depth = mmx_max(depth, MMX_MIN_SLOTS);
+    return depth * mmx_class_bytes(class);
 }
 
-static bool may_grow(const struct mmx_cache *cache, size_t extra_bytes) {
+static void add_capacity(struct mmx_cache *cache, bool is_medium, size_t bytes) {
+    __atomic_fetch_add(&total_capacity_bytes, bytes, __ATOMIC_RELAXED);
+    mmx_bump(cache->capacity_bytes, bytes);
+    if (is_medium) cache->medium_capacity_bytes += bytes;
+}
+
+static void clear_capacity(struct mmx_cache *cache) {
+    add_capacity(cache, false, -cache->capacity_bytes);
+    cache->medium_capacity_bytes = 0;
+}
+
+static bool may_grow(const struct mmx_cache *cache, size_t class, size_t extra_bytes) {
     size_t budget = mmx_min(mmx_settings.cache_max_bytes, mmx_settings.limit_bytes / 4) / 2;
-    size_t own = cache->capacity_bytes + extra_bytes;
-    return own <= mmx_min(ASSURED_BYTES, budget / 4) ||
+    size_t medium = cache->medium_capacity_bytes;
+    size_t own = mmx_class_is_medium(class) ? medium : cache->capacity_bytes - medium;
+    return !extra_bytes || own + extra_bytes <= mmx_min(ASSURED_BYTES, budget / 4) ||
            mmx_caches_capacity() + extra_bytes <= budget;
+}
+
+bool mmx_cache_affords(struct mmx_cache *cache, size_t class) {
+    return mmx_magazine_of(cache, class)->bottom || may_grow(cache, class, capacity_at(class, 1));
 }
 
 /* No push succeeds meanwhile, for a signal handler may call exit, and that free. */
@@ -60,8 +82,8 @@ static void point_at(struct mmx_magazine *magazine, void **bottom, void **top, v
 /* The magazine holds no more than `depth` blocks. Does nothing if memory or budget is short. */
 static void set_depth(struct mmx_cache *cache, size_t class, size_t depth) {
     struct mmx_magazine *magazine = mmx_magazine_of(cache, class);
-    size_t extra_bytes = (depth - depth_of(magazine)) * mmx_class_bytes(class);
-    if (depth > depth_of(magazine) && !may_grow(cache, extra_bytes)) return;
+    size_t extra_bytes = capacity_at(class, depth) - capacity_at(class, depth_of(magazine));
+    if (depth > depth_of(magazine) && !may_grow(cache, class, extra_bytes)) return;
 
     struct mmx_heap *heap = &cache->heap;
     mmx_lock(&heap->keeper.lock);
@@ -72,7 +94,7 @@ static void set_depth(struct mmx_cache *cache, size_t class, size_t depth) {
         point_at(magazine, entries, entries + count_in(magazine), entries + depth);
         if (old) mmx_chunks_free(&heap->books, old);
         magazine->reciprocal = mmx_reciprocal(mmx_class_bytes(class));
-        set_capacity(cache, cache->capacity_bytes + extra_bytes);
+        add_capacity(cache, mmx_class_is_medium(class), extra_bytes);
     }
     mmx_unlock(&heap->keeper.lock);
 }
@@ -80,8 +102,7 @@ static void set_depth(struct mmx_cache *cache, size_t class, size_t depth) {
 static void grow_toward_working_depth(struct mmx_cache *cache, size_t class, size_t depth) {
     size_t working = working_depth(class);
     if (depth >= working) return;
-    size_t first = mmx_clamp(FIRST_BYTES / mmx_class_bytes(class), 2, FIRST_DEPTH);
-    set_depth(cache, class, mmx_min(mmx_max(2 * depth, first), working));
+    set_depth(cache, class, mmx_min(mmx_max(2 * depth, first_depth(class)), working));
 }
 
 static uint32_t next_random(struct mmx_cache *cache) {
@@ -102,8 +123,11 @@ static void note_ran_dry(struct mmx_cache *cache, size_t class) {
 void *mmx_cache_refill(struct mmx_cache *cache, size_t class, size_t size) {
     struct mmx_magazine *magazine = mmx_magazine_of(cache, class);
     note_ran_dry(cache, class);
+    /* In proportion to the blocks in use, since every thread has dozens of classes. */
+    size_t count = mmx_clamp(mmx_peek(cache->heap.slabs[class].out_blocks) / 2, first_depth(class),
+                             working_depth(class));
+    count = mmx_min(count, depth_of(magazine));
     /* Varied, so that the requests sampled at refills do not fall in step with the program. */
-    size_t count = mmx_min(depth_of(magazine), working_depth(class));
     if (count > 1) count -= (count / 4 + 2) * next_random(cache) >> 16;
     if (count) count = mmx_slabs_take(&cache->heap, class, size, magazine->bottom, count);
     if (count) {
@@ -174,7 +198,7 @@ void mmx_cache_drain(struct mmx_cache *cache) {
         mmx_chunks_free(&cache->heap.books, entries);
         mmx_unlock(&cache->heap.keeper.lock);
     }
-    set_capacity(cache, 0);
+    clear_capacity(cache);
     mmx_cache_drop_spares(cache);
     cache->drain_due = false;
     mmx_poke(cache->drained_at, mmx_peek(mmx_pages.stamp));
@@ -209,7 +233,7 @@ enum mmx_thread_state mmx_cache_relieve(struct mmx_cache *cache) {
         else
             take_contents(magazine, class, flip_closing(magazine->bottom));
     }
-    if (state != MMX_THREAD_UNKNOWN) set_capacity(cache, 0);
+    if (state != MMX_THREAD_UNKNOWN) clear_capacity(cache);
     mmx_cache_drop_spares(cache);
     cache->drain_due = true;
     return state;

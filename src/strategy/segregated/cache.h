@@ -29,7 +29,8 @@ struct mmx_cache {
     bool drain_due;
     uint32_t active_at, drained_at; /* stamps */
     uint32_t random;
-    size_t capacity_bytes;
+    size_t capacity_bytes;        /* also read without the lock */
+    size_t medium_capacity_bytes; /* included above */
     struct mmx_os_thread owner;
     struct mmx_cache *next;        /* all caches; never changes */
     struct mmx_cache *next_parked; /* under the registry lock */
@@ -82,6 +83,8 @@ void mmx_cache_drop_spares(struct mmx_cache *cache);
 
 /* The cache lock must be held for the rest. */
 
+/* Whether the class has a magazine, or the budget would allow it one. */
+bool mmx_cache_affords(struct mmx_cache *cache, size_t class);
 /* Refills an empty magazine for a request of `size`, and returns a block. NULL if out of memory. */
 void *mmx_cache_refill(struct mmx_cache *cache, size_t class, size_t size);
 /* Takes a block whose magazine may be full or closed. */

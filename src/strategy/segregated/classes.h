@@ -43,6 +43,10 @@ MMX_INLINE size_t mmx_class_bytes(size_t class) {
     return mmx_classes.block_bytes[class];
 }
 
+static inline bool mmx_class_is_medium(size_t class) {
+    return class != MMX_NO_CLASS && class >= mmx_classes.first_medium;
+}
+
 /* `size` is at most MMX_CLASS_MAX_BYTES. MMX_TAG_NONE if its class is not published. */
 MMX_INLINE size_t mmx_size_tag(size_t size) {
     return mmx_peek(mmx_classes.tag_of_size[(size + 7) / 8]);

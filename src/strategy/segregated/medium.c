@@ -2,20 +2,16 @@
 #include "base/fault.h"
 #include "strategy/segregated/classes.h"
 
-static bool is_medium(size_t class) {
-    return class != MMX_NO_CLASS && class >= mmx_classes.first_medium;
-}
-
 static void stand_in_for(void *block, size_t class) {
-    size_t number = is_medium(class) ? class - mmx_classes.first_medium + 1 : 0;
+    size_t number = mmx_class_is_medium(class) ? class - mmx_classes.first_medium + 1 : 0;
     mmx_header_of(block)->medium_class = (uint32_t)number & 0xfff;
 }
 
 void *mmx_medium_allocate(struct mmx_heap *heap, const struct mmx_request *request, size_t class,
                           struct mmx_claim *claim) {
     /* A small block has its class's size, wherever it lies. */
-    size_t room =
-        class == MMX_NO_CLASS || is_medium(class) ? request->room : mmx_class_bytes(class);
+    size_t room = class == MMX_NO_CLASS || mmx_class_is_medium(class) ? request->room
+                                                                      : mmx_class_bytes(class);
     mmx_lock(&heap->keeper.lock);
     void *block = mmx_chunks_allocate(&heap->medium, room, request->align, claim);
     if (block) {
@@ -56,7 +52,7 @@ void mmx_medium_free(void *block) {
 bool mmx_medium_resize(void *block, const struct mmx_request *request) {
     struct mmx_heap *heap = mmx_switch_heap(NULL, mmx_heap_of(block));
     size_t class = mmx_class_for(request->room, request->align);
-    bool is_small = class != MMX_NO_CLASS && !is_medium(class);
+    bool is_small = class != MMX_NO_CLASS && !mmx_class_is_medium(class);
     bool resized = mmx_medium_suits(block, request->size) ||
                    (!is_small && request->room <= MMX_MEDIUM_MAX_BYTES &&
                     mmx_chunks_resize(&heap->medium, block, request->room));

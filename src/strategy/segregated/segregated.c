@@ -26,13 +26,16 @@ static bool is_snug(size_t block_bytes, const struct mmx_request *request) {
 /* Chunks fit medium blocks exactly, and slabs are ten times as fast. So a medium class pays for a
  * slab with frees: a heap that only grows stays exact, and a size in constant reuse becomes fast.
  * The price rises, which keeps the rounding small beside a large, slowly changing population. */
-static bool deserves_slab(struct mmx_heap *heap, size_t class, const struct mmx_request *request) {
-    struct mmx_slabs *slabs = &heap->slabs[class];
+static bool deserves_slab(struct mmx_cache *cache, size_t class,
+                          const struct mmx_request *request) {
+    struct mmx_slabs *slabs = &cache->heap.slabs[class];
     size_t bytes = mmx_class_bytes(class);
-    bool is_small = class < mmx_classes.first_medium;
+    bool is_small = !mmx_class_is_medium(class);
+    bool wastes_nothing = is_small || is_snug(bytes, request);
+    if (!wastes_nothing && !mmx_cache_affords(cache, class)) return false;
     if (mmx_peek(slabs->open) || (is_small && bytes <= COMMON_MAX_BYTES)) return true;
     size_t credit = mmx_peek(slabs->credit);
-    if (is_small || is_snug(bytes, request)) {
+    if (wastes_nothing) {
         if (credit >= REQUESTS_BEFORE_SLAB) return true;
         mmx_poke(slabs->credit, (uint32_t)credit + 1);
         return false;
@@ -50,7 +53,7 @@ static bool allocate_slot(struct mmx_cache *cache, size_t class, const struct mm
                           void **block) {
     if (class == MMX_NO_CLASS || !cache->size_limit) return false;
     if (!mmx_magazine_pop(mmx_magazine_of(cache, class), block)) {
-        if (!deserves_slab(&cache->heap, class, request)) return false;
+        if (!deserves_slab(cache, class, request)) return false;
         *block = mmx_cache_refill(cache, class, request->size);
         if (!*block) return mmx_idle_bytes() > mmx_held_bytes() / 16;
     }

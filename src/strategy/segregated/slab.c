@@ -8,9 +8,6 @@
  * in use again. */
 enum { CHECKED_FREES = 64 };
 
-/* Slabs of big blocks span enough units for about this many. */
-enum { MIN_SLOTS = 8 };
-
 /* Blocks that are freed in random order each miss the cache in a different bitmap. */
 enum { PREFETCH_DISTANCE = 8 };
 
@@ -23,7 +20,7 @@ static char *run_of(const struct mmx_slab *slab) {
 }
 
 static size_t run_bytes(size_t block_bytes) {
-    return mmx_round_up(block_bytes * MIN_SLOTS, MMX_UNIT_BYTES);
+    return mmx_round_up(block_bytes * MMX_MIN_SLOTS, MMX_UNIT_BYTES);
 }
 
 static void set_units(char *run, size_t bytes, struct mmx_slab *slab) {

@@ -4,6 +4,9 @@
 #define MMX_SLAB_H
 #include "strategy/segregated/heap.h"
 
+/* Slabs of big blocks span enough units for about this many. */
+#define MMX_MIN_SLOTS 8
+
 /* The heap lock guards what changes. */
 struct mmx_slab {
     struct mmx_slab *next, *previous; /* while it has a free slot */
