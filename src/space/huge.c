@@ -126,12 +126,9 @@ static bool clear_region(struct mmx_keeper *space, char *region, const char *run
     return true;
 }
 
-static bool is_huge(const char *region) {
-    return mmx_peek(mmx_sheet_of(region)->huge_regions) & mmx_region_bit(region);
-}
-
 static bool promote_region(struct mmx_keeper *space, char *region, const char *run_end) {
-    if (is_huge(region) || !clear_region(space, region, run_end) || !mmx_region_hold(space, region))
+    if (mmx_region_is_huge(region) || !clear_region(space, region, run_end) ||
+        !mmx_region_hold(space, region))
         return false;
     __atomic_fetch_or(&mmx_sheet_of(region)->huge_regions, mmx_region_bit(region),
                       __ATOMIC_RELAXED);
@@ -140,7 +137,7 @@ static bool promote_region(struct mmx_keeper *space, char *region, const char *r
 
 void mmx_huge_promote(struct mmx_keeper *space, char *start, size_t size, enum mmx_use use) {
     char *region = mmx_align_down(start, MMX_REGION_BYTES);
-    while (region < start + size && is_huge(region)) region += MMX_REGION_BYTES;
+    while (region < start + size && mmx_region_is_huge(region)) region += MMX_REGION_BYTES;
     if (region >= start + size || !mmx_huge_wanted(start, size, use)) return;
 
     char *promoted = region = mmx_align_up(start, MMX_REGION_BYTES);
@@ -169,7 +166,7 @@ void mmx_huge_demote(char *start, size_t size) {
     start = mmx_align_down(start, MMX_REGION_BYTES);
     bool was_huge = false;
     for (char *region = start; region < end; region += MMX_REGION_BYTES)
-        was_huge |= is_huge(region);
+        was_huge |= mmx_region_is_huge(region);
     if (!was_huge) return;
 
     mmx_lock(&lock);

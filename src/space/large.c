@@ -2,9 +2,12 @@
 #include "base/fault.h"
 #include "base/settings.h"
 #include "space/arenas.h"
+#include <string.h>
 
 /* From here, remapping a growing block beats copying it, and never holds two copies. */
 #define REMAP_MIN_BYTES (8 * MMX_MIB)
+/* Above this, glibc's calloc never touches a page, and programs count on that. */
+#define ZEROED_RUN_MAX_BYTES (32 * MMX_MIB)
 
 /* Both under the space lock. */
 static struct mmx_ranges mappings;
@@ -98,8 +101,9 @@ static void *allocate_mapping(const struct mmx_request *request) {
 }
 
 void *mmx_large_allocate(const struct mmx_request *request) {
-    size_t max_run = request->growing ? REMAP_MIN_BYTES
-                                      : mmx_max(MMX_RUN_MAX_BYTES, mmx_settings.cache_max_bytes);
+    size_t max_run = request->growing  ? REMAP_MIN_BYTES
+                     : request->zeroed ? ZEROED_RUN_MAX_BYTES
+                                       : mmx_max(MMX_RUN_MAX_BYTES, mmx_settings.cache_max_bytes);
     bool fits_run = request->size <= max_run && request->align <= MMX_RUN_MAX_BYTES;
     return fits_run ? allocate_run(request) : allocate_mapping(request);
 }
@@ -201,4 +205,17 @@ void *mmx_large_resize(void *block, size_t size, const char *call) {
     block = resized ? range->start : NULL;
     mmx_unlock(&mmx_space.lock);
     return block;
+}
+
+void mmx_large_move(char *to, char *from, size_t size) {
+    bool releases = size >= MMX_RUN_MAX_BYTES / 2 && is_mapping(to) && !is_mapping(from);
+    for (char *end = from + mmx_round_down(size, mmx_page_bytes()); releases && from < end;) {
+        size_t part = mmx_min((size_t)(end - from),
+                              (size_t)(mmx_align_up(from + 1, MMX_REGION_BYTES) - from));
+        memcpy(to, from, part);
+        mmx_huge_demote(from, part);
+        mmx_os_release(from, part);
+        to += part, from += part, size -= part;
+    }
+    memcpy(to, from, size);
 }

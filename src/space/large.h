@@ -22,6 +22,10 @@ size_t mmx_large_usable_size(const void *block, const char *call);
 /* The block, perhaps at a new address, or NULL if it would have to be copied. */
 void *mmx_large_resize(void *block, size_t size, const char *call);
 
+/* Copies a block that is about to be freed. A big one gives its pages back on the way, so that two
+ * copies are never resident. */
+void mmx_large_move(char *to, char *from, size_t size);
+
 struct mmx_large_totals {
     size_t blocks, requested, bytes;
     size_t own_mappings, own_mapping_bytes; /* included above */

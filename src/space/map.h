@@ -87,6 +87,10 @@ static inline uint32_t mmx_region_bit(const void *address) {
     return (uint32_t)1 << ((uintptr_t)address / MMX_REGION_BYTES % MMX_SHEET_REGIONS);
 }
 
+static inline bool mmx_region_is_huge(const void *address) {
+    return mmx_peek(mmx_sheet_of(address)->huge_regions) & mmx_region_bit(address);
+}
+
 /* Makes records for a new arena. Space lock held. False if there is no memory for them. */
 bool mmx_map_cover(char *start, size_t size);
 /* Whether any address lies in an arena. */

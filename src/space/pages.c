@@ -115,11 +115,13 @@ void mmx_pages_zero(char *block, size_t size, const struct mmx_claim *claim) {
     if (!claim->dirty_end) return;
     char *start = claim->dirty_start > block ? claim->dirty_start : block;
     char *end = claim->dirty_end < block + size ? claim->dirty_end : block + size;
-    /* A held page may never have been touched, and reading it leaves it so. */
+    /* A small page may be held but never touched, and reading it leaves it so. */
     for (char *next; start < end; start = next) {
-        next = mmx_align_up(start + 1, mmx_page_bytes());
-        if (next > end || size < MMX_CAREFUL_ZEROING_BYTES) next = end;
-        if (!mmx_is_zero(start, (size_t)(next - start))) memset(start, 0, (size_t)(next - start));
+        bool is_resident = size < MMX_CAREFUL_ZEROING_BYTES || mmx_region_is_huge(start);
+        next = mmx_align_up(start + 1, is_resident ? MMX_REGION_BYTES : mmx_page_bytes());
+        if (next > end) next = end;
+        if (is_resident || !mmx_is_zero(start, (size_t)(next - start)))
+            memset(start, 0, (size_t)(next - start));
     }
 }
 

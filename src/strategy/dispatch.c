@@ -100,7 +100,11 @@ static void *try_reallocate(void *block, size_t usable, const struct mmx_request
     if (moved) return moved;
     moved = try_allocate(request);
     if (!moved) return NULL;
-    memcpy(moved, block, mmx_min(usable, request->size));
+    size_t kept = mmx_min(usable, request->size);
+    if (owner_of(block) || owner_of(moved))
+        memcpy(moved, block, kept);
+    else
+        mmx_large_move(moved, block, kept);
     free_block(block, "realloc");
     return moved;
 }
