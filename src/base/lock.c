@@ -1,10 +1,11 @@
 #include "base/lock.h"
 #include "base/syscall.h"
+#include <time.h>
 
 /* Spelt out, since musl ships no <linux/futex.h>. */
 enum { FUTEX_WAIT_PRIVATE = 128, FUTEX_WAKE_PRIVATE = 129 };
 /* Most holders leave within a microsecond, and sleeping costs several. */
-enum { SPINS = 200 };
+enum { SPINS = 200, LONGEST_SLEEP_NS = 5000000 };
 
 MMX_THREAD_LOCAL bool mmx_holds_every_lock;
 MMX_THREAD_LOCAL unsigned mmx_allocator_depth;
@@ -20,15 +21,20 @@ static void relax(void) {
 MMX_NOINLINE void mmx_lock_wait(struct mmx_lock *lock) {
     for (int spin = 0; spin < SPINS; spin++) {
         relax();
-        if (mmx_peek(lock->state) == MMX_LOCK_OPEN && mmx_try_lock(lock)) return;
+        if (!mmx_peek(lock->is_held) && mmx_try_lock(lock)) return;
     }
-    while (__atomic_exchange_n(&lock->state, MMX_LOCK_AWAITED, __ATOMIC_ACQUIRE) != MMX_LOCK_OPEN)
-        (void)mmx_syscall(SYS_futex, &lock->state, (long)FUTEX_WAIT_PRIVATE, (long)MMX_LOCK_AWAITED,
-                          NULL);
+    /* Whoever is woken says so again, for the sake of those who still sleep. */
+    for (;;) {
+        __atomic_store_n(&lock->is_awaited, 1, __ATOMIC_SEQ_CST);
+        if (mmx_try_lock(lock)) return;
+        (void)mmx_syscall(SYS_futex, &lock->is_awaited, (long)FUTEX_WAIT_PRIVATE, 1L,
+                          &(struct timespec){.tv_nsec = LONGEST_SLEEP_NS});
+    }
 }
 
 MMX_NOINLINE void mmx_lock_wake(struct mmx_lock *lock) {
-    (void)mmx_syscall(SYS_futex, &lock->state, (long)FUTEX_WAKE_PRIVATE, 1L);
+    __atomic_store_n(&lock->is_awaited, 0, __ATOMIC_SEQ_CST);
+    (void)mmx_syscall(SYS_futex, &lock->is_awaited, (long)FUTEX_WAKE_PRIVATE, 1L);
 }
 
 void mmx_lock_for_fork(struct mmx_lock *lock) {

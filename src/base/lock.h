@@ -8,10 +8,9 @@
 #include <sys/single_threaded.h>
 #endif
 
-enum { MMX_LOCK_OPEN, MMX_LOCK_HELD, MMX_LOCK_AWAITED };
-
 struct mmx_lock {
-    uint32_t state;
+    uint32_t is_held;
+    uint32_t is_awaited;
 };
 
 /* Set while this thread forks, so that other fork handlers can allocate. */
@@ -46,19 +45,21 @@ void mmx_lock_wait(struct mmx_lock *lock);
 void mmx_lock_wake(struct mmx_lock *lock);
 
 static inline bool mmx_try_lock(struct mmx_lock *lock) {
-    uint32_t open = MMX_LOCK_OPEN;
-    return !mmx_locks_needed() ||
-           __atomic_compare_exchange_n(&lock->state, &open, MMX_LOCK_HELD, false, __ATOMIC_ACQUIRE,
-                                       __ATOMIC_RELAXED);
+    uint32_t open = 0;
+    return !mmx_locks_needed() || __atomic_compare_exchange_n(&lock->is_held, &open, 1, false,
+                                                              __ATOMIC_ACQUIRE, __ATOMIC_RELAXED);
 }
 
 static inline void mmx_lock(struct mmx_lock *lock) {
     if (mmx_unlikely(!mmx_try_lock(lock))) mmx_lock_wait(lock);
 }
 
+/* A plain store halves the cost of a lock. It can miss a thread that is just falling asleep, so
+ * every sleep is short. */
 static inline void mmx_open_lock(struct mmx_lock *lock) {
-    if (__atomic_exchange_n(&lock->state, MMX_LOCK_OPEN, __ATOMIC_RELEASE) == MMX_LOCK_AWAITED)
-        mmx_lock_wake(lock);
+    __atomic_store_n(&lock->is_held, 0, __ATOMIC_RELEASE);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    if (mmx_unlikely(mmx_peek(lock->is_awaited))) mmx_lock_wake(lock);
 }
 
 static inline void mmx_unlock(struct mmx_lock *lock) {

@@ -18,9 +18,7 @@ static void *blocks[MANY];
 
 static void start(const char *settings) {
     heap_start(settings);
-    struct mmx_cache *cache = mmx_cache_enter(true);
-    mmx_unlock(&cache->lock);
-    heap = &cache->heap;
+    heap = &mmx_cache_enter(true)->heap;
     class = mmx_class_for(SIZE, 16);
 }
 

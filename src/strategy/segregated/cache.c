@@ -49,24 +49,25 @@ static size_t capacity_at(size_t class, size_t depth) {
 static void add_capacity(struct mmx_cache *cache, bool is_medium, size_t bytes) {
     __atomic_fetch_add(&total_capacity_bytes, bytes, __ATOMIC_RELAXED);
     mmx_bump(cache->capacity_bytes, bytes);
-    if (is_medium) cache->medium_capacity_bytes += bytes;
+    if (is_medium) mmx_bump(cache->medium_capacity_bytes, bytes);
 }
 
 static void clear_capacity(struct mmx_cache *cache) {
     add_capacity(cache, false, -cache->capacity_bytes);
-    cache->medium_capacity_bytes = 0;
+    mmx_poke(cache->medium_capacity_bytes, 0);
 }
 
 static bool may_grow(const struct mmx_cache *cache, size_t class, size_t extra_bytes) {
     size_t budget = mmx_min(mmx_settings.cache_max_bytes, mmx_settings.limit_bytes / 4) / 2;
-    size_t medium = cache->medium_capacity_bytes;
-    size_t own = mmx_class_is_medium(class) ? medium : cache->capacity_bytes - medium;
+    size_t medium = mmx_peek(cache->medium_capacity_bytes);
+    size_t own = mmx_class_is_medium(class) ? medium : mmx_peek(cache->capacity_bytes) - medium;
     return !extra_bytes || own + extra_bytes <= mmx_min(ASSURED_BYTES, budget / 4) ||
            mmx_caches_capacity() + extra_bytes <= budget;
 }
 
 bool mmx_cache_affords(struct mmx_cache *cache, size_t class) {
-    return mmx_magazine_of(cache, class)->bottom || may_grow(cache, class, capacity_at(class, 1));
+    return mmx_peek(mmx_magazine_of(cache, class)->bottom) ||
+           may_grow(cache, class, capacity_at(class, 1));
 }
 
 /* No push succeeds meanwhile, for a signal handler may call exit, and that free. */
@@ -200,7 +201,7 @@ void mmx_cache_drain(struct mmx_cache *cache) {
     }
     clear_capacity(cache);
     mmx_cache_drop_spares(cache);
-    cache->drain_due = false;
+    mmx_poke(cache->drain_due, false);
     mmx_poke(cache->drained_at, mmx_peek(mmx_pages.stamp));
 }
 
@@ -235,7 +236,7 @@ enum mmx_thread_state mmx_cache_relieve(struct mmx_cache *cache) {
     }
     if (state != MMX_THREAD_UNKNOWN) clear_capacity(cache);
     mmx_cache_drop_spares(cache);
-    cache->drain_due = true;
+    mmx_poke(cache->drain_due, true);
     return state;
 }
 

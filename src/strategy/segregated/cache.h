@@ -24,12 +24,12 @@ struct mmx_cache {
     /* What this thread's reallocs have added to medium blocks' requested sizes, with no lock. */
     size_t requested_drift;
 
-    struct mmx_lock lock; /* the cache lock: held on slow paths, and guards what follows */
+    struct mmx_lock lock; /* the cache lock: guards changes to what follows */
     enum mmx_cache_state state;
     bool drain_due;
     uint32_t active_at, drained_at; /* stamps */
     uint32_t random;
-    size_t capacity_bytes;        /* also read without the lock */
+    size_t capacity_bytes;
     size_t medium_capacity_bytes; /* included above */
     struct mmx_os_thread owner;
     struct mmx_cache *next;        /* all caches; never changes */
@@ -78,13 +78,13 @@ static inline struct mmx_magazine *mmx_magazine_of(struct mmx_cache *cache, size
 /* The most that all magazines together can hold. */
 size_t mmx_caches_capacity(void);
 
+/* Whether the class has a magazine, or the budget would allow it one. */
+bool mmx_cache_affords(struct mmx_cache *cache, size_t class);
 /* Gives up the empty slabs and chunks that the cache's heap keeps. */
 void mmx_cache_drop_spares(struct mmx_cache *cache);
 
 /* The cache lock must be held for the rest. */
 
-/* Whether the class has a magazine, or the budget would allow it one. */
-bool mmx_cache_affords(struct mmx_cache *cache, size_t class);
 /* Refills an empty magazine for a request of `size`, and returns a block. NULL if out of memory. */
 void *mmx_cache_refill(struct mmx_cache *cache, size_t class, size_t size);
 /* Takes a block whose magazine may be full or closed. */

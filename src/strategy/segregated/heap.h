@@ -23,6 +23,13 @@ struct mmx_heap {
     struct mmx_chunks books; /* bitmaps and magazines, out of reach of the program's overruns */
 };
 
+/* The shared heap has no initialiser, which would cost every process a page of data. */
+static inline void mmx_heap_prepare(struct mmx_heap *heap) {
+    heap->medium.keeper = heap->books.keeper = &heap->keeper;
+    heap->medium.tag = MMX_TAG_MEDIUM;
+    heap->books.tag = MMX_TAG_BOOKS;
+}
+
 static inline struct mmx_heap *mmx_heap_of(const void *block) {
     return (struct mmx_heap *)mmx_peek(mmx_unit_of(block)->keeper);
 }

@@ -13,6 +13,7 @@ void *mmx_medium_allocate(struct mmx_heap *heap, const struct mmx_request *reque
     size_t room = class == MMX_NO_CLASS || mmx_class_is_medium(class) ? request->room
                                                                       : mmx_class_bytes(class);
     mmx_lock(&heap->keeper.lock);
+    if (mmx_unlikely(!heap->medium.keeper)) mmx_heap_prepare(heap);
     void *block = mmx_chunks_allocate(&heap->medium, room, request->align, claim);
     if (block) {
         mmx_medium_set_requested(block, request->size);

@@ -8,7 +8,7 @@
 /* A slab costs a page and a unit of addresses, so classes above this wait for a few requests. */
 #define COMMON_MAX_BYTES 256
 enum { REQUESTS_BEFORE_SLAB = 8 };
-/* Each this many bytes in a medium class's slabs add the first slab's price to the next. */
+/* A medium class's next slab costs more for each this many bytes that it has. */
 #define PRICE_STEP_BYTES (2 * MMX_MIB)
 
 static void start(void) {
@@ -40,8 +40,8 @@ static bool deserves_slab(struct mmx_cache *cache, size_t class,
         mmx_poke(slabs->credit, (uint32_t)credit + 1);
         return false;
     }
-    size_t price = mmx_max(MMX_UNIT_BYTES / bytes, REQUESTS_BEFORE_SLAB) *
-                   (1 + mmx_peek(slabs->out_blocks) * bytes / PRICE_STEP_BYTES);
+    size_t steps = mmx_peek(slabs->out_blocks) * bytes / PRICE_STEP_BYTES;
+    size_t price = mmx_max(MMX_UNIT_BYTES / bytes, REQUESTS_BEFORE_SLAB) * (1 + steps * steps);
     if (credit < price) return false;
     mmx_poke(slabs->credit, (uint32_t)(credit - price));
     return true;
@@ -54,7 +54,9 @@ static bool allocate_slot(struct mmx_cache *cache, size_t class, const struct mm
     if (class == MMX_NO_CLASS || !cache->size_limit) return false;
     if (!mmx_magazine_pop(mmx_magazine_of(cache, class), block)) {
         if (!deserves_slab(cache, class, request)) return false;
+        mmx_cache_lock(cache);
         *block = mmx_cache_refill(cache, class, request->size);
+        mmx_unlock(&cache->lock);
         if (!*block) return mmx_idle_bytes() > mmx_held_bytes() / 16;
     }
     *(mmx_mark *)*block = 0;
@@ -68,7 +70,6 @@ static void *allocate(const struct mmx_request *request) {
     struct mmx_cache *cache = mmx_cache_enter(!request->zeroed);
     void *block;
     bool in_slab = allocate_slot(cache, class, request, &block);
-    mmx_unlock(&cache->lock);
     struct mmx_claim claim;
     if (!in_slab)
         block = mmx_medium_allocate(&cache->heap, request, class, &claim);
@@ -122,6 +123,7 @@ static void free_block(void *block, const char *call) {
     mmx_huge_observe(block, mmx_class_bytes(class));
     *(mmx_mark *)block = MMX_FREE_MARK;
     struct mmx_cache *cache = mmx_cache_enter(false);
+    mmx_cache_lock(cache);
     mmx_cache_put(cache, class, block);
     mmx_unlock(&cache->lock);
 }

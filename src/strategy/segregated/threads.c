@@ -31,12 +31,6 @@ struct mmx_cache *mmx_first_cache(void) {
     return __atomic_load_n(&first_cache, __ATOMIC_ACQUIRE);
 }
 
-static void prepare_heap(struct mmx_heap *heap) {
-    heap->medium.keeper = heap->books.keeper = &heap->keeper;
-    heap->medium.tag = MMX_TAG_MEDIUM;
-    heap->books.tag = MMX_TAG_BOOKS;
-}
-
 static struct mmx_cache *new_cache(void) {
     size_t cache_bytes = offsetof(struct mmx_cache, magazines) +
                          (MMX_FIRST_CLASS_INDEX + mmx_classes.count) * sizeof(struct mmx_magazine);
@@ -46,7 +40,7 @@ static struct mmx_cache *new_cache(void) {
     cache->size_limit = MMX_CLASS_MAX_BYTES + 1;
     cache->drained_at = mmx_peek(mmx_pages.stamp);
     cache->heap.slabs = (struct mmx_slabs *)(memory + cache_bytes);
-    prepare_heap(&cache->heap);
+    mmx_heap_prepare(&cache->heap);
     cache->next = first_cache;
     __atomic_store_n(&first_cache, cache, __ATOMIC_RELEASE);
     return cache;
@@ -141,15 +135,21 @@ void mmx_threads_start(void) {
     __atomic_store_n(&started, true, __ATOMIC_RELEASE);
 }
 
+void mmx_cache_lock(struct mmx_cache *cache) {
+    mmx_lock(&cache->lock);
+    if (mmx_unlikely(cache->drain_due)) mmx_cache_drain(cache);
+}
+
 struct mmx_cache *mmx_cache_enter(bool for_malloc) {
     if (mmx_unlikely(mmx_my_cache == &shared_cache) && !is_exiting &&
         __atomic_load_n(&started, __ATOMIC_ACQUIRE) &&
         (for_malloc || ++uncached_calls > CALLS_BEFORE_CACHE))
         adopt_cache();
     struct mmx_cache *cache = mmx_my_cache;
-    mmx_lock(&cache->lock);
-    if (mmx_unlikely(!cache->heap.medium.keeper)) prepare_heap(&cache->heap);
-    if (mmx_unlikely(cache->drain_due)) mmx_cache_drain(cache);
+    if (mmx_unlikely(mmx_peek(cache->drain_due))) {
+        mmx_cache_lock(cache);
+        mmx_unlock(&cache->lock);
+    }
     mmx_poke(cache->active_at, mmx_peek(mmx_pages.stamp));
     return cache;
 }
@@ -165,7 +165,7 @@ static bool tend(struct mmx_cache *cache, uint32_t now_ms, uint32_t period_ms) {
     }
     if (now_ms - mmx_peek(cache->drained_at) >= period_ms) {
         mmx_lock(&cache->lock);
-        cache->drain_due = true;
+        mmx_poke(cache->drain_due, true);
         mmx_unlock(&cache->lock);
     }
     return false;

@@ -16,8 +16,11 @@ void mmx_threads_divert(void);
 /* Lets threads have caches. The classes are built. */
 void mmx_threads_start(void);
 
-/* Locks and returns this thread's cache, first getting it one if that is due. */
+/* This thread's cache, after getting it one if that is due. */
 struct mmx_cache *mmx_cache_enter(bool for_malloc);
+/* How its own thread takes a cache's lock: if others have been at the magazines, it empties them.
+ */
+void mmx_cache_lock(struct mmx_cache *cache);
 
 /* The rest follow through `next`. Caches are never freed. */
 struct mmx_cache *mmx_first_cache(void);
