@@ -166,6 +166,8 @@ size_t mmx_slabs_take(struct mmx_heap *heap, size_t class, size_t size, void **b
     struct mmx_slabs *slabs = &heap->slabs[class];
     size_t missing = count;
     mmx_lock(&heap->keeper.lock);
+    /* A new slab's first refill falls in step with any period that divides its slots. */
+    bool is_fair_sample = slabs->open || !slabs->sampled_blocks;
     if (!slabs->open) add_slab(heap, class);
     for (struct mmx_slab *slab; missing && (slab = slabs->open);) {
         size_t part = mmx_min(missing, (size_t)slab->slots - slab->out);
@@ -177,8 +179,10 @@ size_t mmx_slabs_take(struct mmx_heap *heap, size_t class, size_t size, void **b
     }
     count -= missing;
     mmx_bump(slabs->out_blocks, count);
-    mmx_bump(slabs->sampled_blocks, count);
-    mmx_bump(slabs->sampled_slack_bytes, count * (mmx_class_bytes(class) - size));
+    if (is_fair_sample) {
+        mmx_bump(slabs->sampled_blocks, count);
+        mmx_bump(slabs->sampled_slack_bytes, count * (mmx_class_bytes(class) - size));
+    }
     mmx_unlock(&heap->keeper.lock);
     if (missing) memmove(blocks, blocks + missing, count * sizeof *blocks);
     return count;
