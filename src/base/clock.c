@@ -5,6 +5,8 @@
 #include <sys/auxv.h>
 #include <time.h>
 
+enum { FUTEX_WAIT_PRIVATE = 128, FUTEX_WAKE_PRIVATE = 129 };
+
 typedef int clock_reader(clockid_t clock, struct timespec *now);
 
 /* NULL until first used. Threads that race to set it store the same value. */
@@ -27,10 +29,39 @@ static MMX_COLD clock_reader *choose_reader(void) {
     return reader;
 }
 
+static uint64_t to_ms(struct timespec time) {
+    return (uint64_t)time.tv_sec * 1000 + (uint64_t)time.tv_nsec / 1000000;
+}
+
+static struct timespec from_ms(uint64_t ms) {
+    return (struct timespec){(time_t)(ms / 1000), (long)(ms % 1000 * 1000000)};
+}
+
 uint64_t mmx_clock_ms(void) {
     clock_reader *reader = mmx_peek(chosen_reader);
     if (mmx_unlikely(!reader)) reader = choose_reader();
     struct timespec now = {0};
     reader(CLOCK_MONOTONIC_COARSE, &now);
-    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+    return to_ms(now);
+}
+
+uint64_t mmx_clock_unix_ms(void) {
+    struct timespec now = {0};
+    read_by_system_call(CLOCK_REALTIME, &now);
+    return to_ms(now);
+}
+
+void mmx_clock_sleep_ms(uint64_t ms) {
+    struct timespec time = from_ms(ms);
+    (void)mmx_syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &time, NULL);
+}
+
+void mmx_clock_sleep_until_woken(uint32_t *word, uint64_t ms) {
+    struct timespec time = from_ms(ms);
+    (void)mmx_syscall(SYS_futex, word, (long)FUTEX_WAIT_PRIVATE, 0L, &time);
+}
+
+void mmx_clock_wake(uint32_t *word) {
+    mmx_poke(*word, 1);
+    (void)mmx_syscall(SYS_futex, word, (long)FUTEX_WAKE_PRIVATE, 1L);
 }

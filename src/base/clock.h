@@ -6,4 +6,15 @@
 /* Monotonic, in steps of a few milliseconds. Takes no lock, and no system call given a vDSO. */
 uint64_t mmx_clock_ms(void);
 
+/* Since 1970. A system call. */
+uint64_t mmx_clock_unix_ms(void);
+
+/* A signal may cut it short. */
+void mmx_clock_sleep_ms(uint64_t ms);
+
+/* Sleeps for at most `ms`, while `*word` is zero; mmx_clock_wake sets it and ends the sleep. */
+void mmx_clock_sleep_until_woken(uint32_t *word, uint64_t ms);
+/* Safe in a signal handler. */
+void mmx_clock_wake(uint32_t *word);
+
 #endif

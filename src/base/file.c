@@ -1,14 +1,20 @@
 #include "base/file.h"
+#include "base/clock.h"
+#include "base/environment.h"
+#include "base/signals.h"
 #include "base/syscall.h"
 #include <fcntl.h>
 #include <signal.h>
 #include <stdint.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <time.h>
 
 /* Clear of the numbers that the program's next files will get, yet within the kernel's first
  * descriptor table, which is slow to grow in a threaded process. */
 enum { SPARE_DESCRIPTOR = 60 };
+/* A descriptor that does not block is given up once it has taken nothing for two seconds. */
+enum { STALL_MS = 5, STALLS_MAX = 400 };
 
 /* As the kernel's signal set. */
 static const uint64_t write_signals = 1U << (SIGPIPE - 1) | 1U << (SIGXFSZ - 1);
@@ -42,8 +48,40 @@ int mmx_file_open_to_append(const char *path) {
     return (int)mmx_syscall(SYS_openat, AT_FDCWD, path, flags, 0666);
 }
 
+int mmx_file_open_to_read(const char *path) {
+    return (int)mmx_syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
 void mmx_file_close(int descriptor) {
     (void)mmx_syscall(SYS_close, descriptor);
+}
+
+int mmx_file_read(const char *path, struct mmx_text *text) {
+    int descriptor = mmx_file_open_to_read(path);
+    if (descriptor < 0) return descriptor;
+    long got;
+    while ((got = mmx_syscall(SYS_read, descriptor, text->bytes + text->length,
+                              text->capacity - 1 - text->length)) > 0)
+        text->length += (size_t)got;
+    text->bytes[text->length] = '\0';
+    mmx_file_close(descriptor);
+    return (int)got;
+}
+
+struct mmx_span mmx_file_map(const char *path) {
+    /* Looks first, since merely opening a device can have effects. */
+    struct stat status;
+    if (mmx_syscall(SYS_newfstatat, AT_FDCWD, path, &status, 0) < 0 || !S_ISREG(status.st_mode))
+        return (struct mmx_span){0};
+    int descriptor = mmx_file_open_to_read(path);
+    if (descriptor < 0) return (struct mmx_span){0};
+    long start = mmx_syscall(SYS_fstat, descriptor, &status);
+    if (start == 0)
+        start = mmx_syscall(SYS_mmap, NULL, status.st_size, (long)PROT_READ, (long)MAP_PRIVATE,
+                            (long)descriptor, 0L);
+    mmx_file_close(descriptor);
+    return start < 0 ? (struct mmx_span){0}
+                     : (struct mmx_span){(const char *)start, (size_t)status.st_size};
 }
 
 static int check_access(const char *path, int mode) {
@@ -73,35 +111,55 @@ int mmx_file_working_directory(char *buffer, size_t capacity) {
 }
 
 static int write_all(int descriptor, const struct mmx_text *text) {
-    for (size_t done = 0; done < text->length;) {
+    for (size_t done = 0, stalls = 0; done < text->length;) {
         long written = mmx_syscall(SYS_write, descriptor, text->bytes + done, text->length - done);
         if (written == -EINTR) continue;
+        if (written == -EAGAIN && stalls++ < STALLS_MAX) {
+            mmx_clock_sleep_ms(STALL_MS);
+            continue;
+        }
         if (written <= 0) return written ? (int)written : -EIO;
         done += (size_t)written;
+        stalls = 0;
     }
     return 0;
 }
 
-static uint64_t change_signal_mask(int how, uint64_t signals) {
-    uint64_t before = 0;
-    (void)mmx_syscall(SYS_rt_sigprocmask, how, &signals, &before, sizeof signals);
-    return before;
-}
-
 int mmx_file_write(int descriptor, const struct mmx_text *text) {
-    uint64_t mask = change_signal_mask(SIG_BLOCK, write_signals);
+    uint64_t mask = mmx_signals_block(write_signals);
     int result = write_all(descriptor, text);
     if (result == -EPIPE || result == -EFBIG) {
         struct timespec no_wait = {0, 0};
         (void)mmx_syscall(SYS_rt_sigtimedwait, &write_signals, NULL, &no_wait, sizeof mask);
     }
-    change_signal_mask(SIG_SETMASK, mask);
+    mmx_signals_restore(mask);
     return result;
 }
 
 int mmx_file_write_last(int descriptor, const struct mmx_text *text) {
-    uint64_t mask = change_signal_mask(SIG_BLOCK, write_signals);
+    uint64_t mask = mmx_signals_block(write_signals);
     int result = write_all(descriptor, text);
-    if (result == 0) change_signal_mask(SIG_SETMASK, mask);
+    if (result == 0) mmx_signals_restore(mask);
+    return result;
+}
+
+bool mmx_file_is_replaceable(const char *path) {
+    bool may_name_descriptor = mmx_after_prefix(path, "/dev/") || mmx_after_prefix(path, "/proc/");
+    struct stat status;
+    return mmx_syscall(SYS_newfstatat, AT_FDCWD, path, &status,
+                       may_name_descriptor ? AT_SYMLINK_NOFOLLOW : 0) < 0 ||
+           S_ISREG(status.st_mode);
+}
+
+int mmx_file_replace(const char *path, const char *temporary, const struct mmx_text *text) {
+    /* Never through a link that someone has left under the temporary name. */
+    (void)mmx_syscall(SYS_unlinkat, AT_FDCWD, temporary, 0);
+    int descriptor = (int)mmx_syscall(SYS_openat, AT_FDCWD, temporary,
+                                      O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (descriptor < 0) return descriptor;
+    int result = mmx_file_write(descriptor, text);
+    mmx_file_close(descriptor);
+    if (result == 0) result = (int)mmx_syscall(SYS_renameat, AT_FDCWD, temporary, AT_FDCWD, path);
+    if (result < 0) (void)mmx_syscall(SYS_unlinkat, AT_FDCWD, temporary, 0);
     return result;
 }

@@ -17,10 +17,22 @@ struct mmx_file_identity {
 struct mmx_file_identity mmx_file_identify_inherited(int descriptor);
 bool mmx_file_is(int descriptor, struct mmx_file_identity identity);
 
-/* Both return a descriptor that closes on exec. */
+/* These return a descriptor that closes on exec. */
 int mmx_file_duplicate(int descriptor);
 int mmx_file_open_to_append(const char *path);
+int mmx_file_open_to_read(const char *path);
 void mmx_file_close(int descriptor);
+
+/* Adds as much of the file as fits, and returns 0. */
+int mmx_file_read(const char *path, struct mmx_text *text);
+
+/* The whole of a plain file, until mmx_os_unmap. Empty if it cannot be had. */
+struct mmx_span mmx_file_map(const char *path);
+
+/* False for devices, pipes and the names of open descriptors, which a rename would destroy. */
+bool mmx_file_is_replaceable(const char *path);
+/* Writes a new file at `temporary`, and renames it: a reader of `path` never sees a part. */
+int mmx_file_replace(const char *path, const char *temporary, const struct mmx_text *text);
 
 /* Returns 0 if the file could be appended to or created. Creates nothing. */
 int mmx_file_check_writable(char *path);

@@ -1,28 +1,86 @@
 #include "base/process.h"
+#include "base/environment.h"
 #include "base/file.h"
+#include "base/os.h"
 #include "base/syscall.h"
-#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/utsname.h>
+
+/* Of /proc/self/stat: see proc(5). */
+enum { NAME_FIELD = 2, THREADS_FIELD = 20, START_TIME_FIELD = 22 };
 
 size_t mmx_process_id(void) {
     return (size_t)mmx_syscall(SYS_getpid);
 }
 
-void mmx_process_add_start_time(struct mmx_text *text) {
-    enum { NAME_FIELD = 2, START_TIME_FIELD = 22 }; /* see proc(5) */
-    char line[512];
-    int file = (int)mmx_syscall(SYS_openat, AT_FDCWD, "/proc/self/stat", O_RDONLY | O_CLOEXEC);
-    if (file < 0) return;
-    long length = mmx_syscall(SYS_read, file, line, sizeof line);
-    mmx_file_close(file);
+size_t mmx_process_parent_id(void) {
+    return (size_t)mmx_syscall(SYS_getppid);
+}
 
-    long at = length;
-    while (at > 0 && line[at - 1] != ')') at--; /* the name may hold spaces and brackets */
-    for (int field = NAME_FIELD; at < length; at++) {
-        if (line[at] == ' ')
-            field++;
-        else if (field == START_TIME_FIELD)
-            mmx_text_add_char(text, line[at]);
+void mmx_process_add_host_name(struct mmx_text *text) {
+    struct utsname names;
+    if (mmx_syscall(SYS_uname, &names) == 0) mmx_text_add(text, "%s", names.nodename);
+}
+
+/* The number that follows `skipped` spaces and any further blanks. */
+static size_t number_after(const char *at, int skipped) {
+    for (; skipped && *at; at++) skipped -= *at == ' ';
+    while (*at == ' ' || *at == '\t') at++;
+    size_t number = 0;
+    for (; *at >= '0' && *at <= '9'; at++) number = number * 10 + (size_t)(*at - '0');
+    return number;
+}
+
+static size_t stat_field(int field) {
+    char buffer[512];
+    struct mmx_text line = mmx_text_in(buffer, sizeof buffer);
+    mmx_file_read("/proc/self/stat", &line);
+    size_t at = line.length;
+    while (at > 0 && buffer[at - 1] != ')') at--; /* the name may hold spaces and brackets */
+    return number_after(buffer + at, field - NAME_FIELD);
+}
+
+void mmx_process_add_start_time(struct mmx_text *text) {
+    size_t ticks = stat_field(START_TIME_FIELD);
+    if (ticks) mmx_text_add(text, "%zu", ticks);
+}
+
+/* Memory is read through this thread, since /proc/self is empty once the main one has ended. */
+struct mmx_process_memory mmx_process_memory(void) {
+    char buffer[160];
+    struct mmx_text line = mmx_text_in(buffer, sizeof buffer);
+    mmx_file_read("/proc/thread-self/statm", &line);
+    size_t resident = number_after(buffer, 1), shared = number_after(buffer, 2);
+    return (struct mmx_process_memory){resident << mmx_page_shift, (resident - shared)
+                                                                       << mmx_page_shift};
+}
+
+size_t mmx_process_peak_resident_bytes(void) {
+    char buffer[2048];
+    struct mmx_text lines = mmx_text_in(buffer, sizeof buffer);
+    mmx_file_read("/proc/thread-self/status", &lines);
+    for (const char *at = buffer; *at; at++) {
+        const char *value = mmx_after_prefix(at, "\nVmHWM:");
+        if (value) return number_after(value, 0) * MMX_KIB;
     }
+    return 0;
+}
+
+size_t mmx_process_thread_id(void) {
+    return (size_t)mmx_syscall(SYS_gettid);
+}
+
+void mmx_process_read_thread_name(char name[MMX_THREAD_NAME_BYTES]) {
+    (void)mmx_syscall(SYS_prctl, PR_GET_NAME, name);
+}
+
+bool mmx_process_has_thread(size_t thread_id) {
+    return mmx_syscall(SYS_tgkill, mmx_process_id(), thread_id, 0) != -ESRCH;
+}
+
+/* The main thread is counted for as long as the process lasts. */
+bool mmx_process_is_down_to_this_thread(void) {
+    return stat_field(THREADS_FIELD) <= 2;
 }
 
 void mmx_process_exit(int status) {

@@ -11,6 +11,25 @@ size_t mmx_process_id(void);
  * Adds nothing without /proc. */
 void mmx_process_add_start_time(struct mmx_text *text);
 
+size_t mmx_process_parent_id(void);
+void mmx_process_add_host_name(struct mmx_text *text);
+
+/* By the kernel's own count. All zero without /proc. */
+struct mmx_process_memory {
+    size_t resident_bytes;
+    size_t anonymous_bytes; /* of those, the ones that are neither shared nor a file's */
+};
+struct mmx_process_memory mmx_process_memory(void);
+/* The most that has been resident since exec; 0 without /proc. */
+size_t mmx_process_peak_resident_bytes(void);
+
+#define MMX_THREAD_NAME_BYTES 16
+size_t mmx_process_thread_id(void);
+void mmx_process_read_thread_name(char name[MMX_THREAD_NAME_BYTES]);
+bool mmx_process_has_thread(size_t thread_id);
+/* For use once the main thread has ended: whether only the caller is left. Without /proc, true. */
+bool mmx_process_is_down_to_this_thread(void);
+
 /* Runs no handlers. */
 _Noreturn void mmx_process_exit(int status);
 

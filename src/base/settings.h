@@ -10,8 +10,19 @@
 
 enum mmx_strategy_name { MMX_STRATEGY_SEGREGATED, MMX_STRATEGY_BUMP };
 #define MMX_STRATEGY_NAMES "segregated bump" /* a vocabulary: see spelling.h */
-enum mmx_stats_level { MMX_STATS_OFF, MMX_STATS_LINE, MMX_STATS_SHORT };
+enum mmx_stats_level { MMX_STATS_OFF, MMX_STATS_LINE, MMX_STATS_SHORT, MMX_STATS_FULL };
+#define MMX_STATS_NAMES "off line short full"
 enum mmx_huge_mode { MMX_HUGE_OFF, MMX_HUGE_AUTO, MMX_HUGE_ON };
+#define MMX_HUGE_NAMES "off auto on"
+enum mmx_format {
+    MMX_FORMAT_TEXT,
+    MMX_FORMAT_JSON,
+    MMX_FORMAT_PROMETHEUS, /* from here on, a file holds one report */
+    MMX_FORMAT_PPROF,      /* from here on, a report is only call sites */
+    MMX_FORMAT_PPROF_EXIT,
+    MMX_FORMAT_FOLDED,
+    MMX_FORMAT_FOLDED_EXIT,
+};
 
 #define MMX_ALIGN_MIN 8
 #define MMX_ALIGN_MAX 4096
@@ -44,6 +55,10 @@ struct mmx_settings {
     enum mmx_stats_level stats;
     struct mmx_procs procs;
     struct mmx_span output_path; /* empty for stderr */
+    enum mmx_format format;
+    size_t profile_bytes; /* between samples, on average; 0 for none, and 1 for every block */
+    int dump_signal;      /* 0 for none */
+    size_t interval_ms;   /* likewise */
     bool strict;
     bool verbose;
 };

@@ -1,11 +1,17 @@
 #include "base/settings_parse.h"
 #include "base/bits.h"
 #include "base/environment.h"
+#include "base/signals.h"
 #include "base/spelling.h"
 #include <limits.h>
+#include <signal.h>
 
 #define OFF "off|no|false|none|never|disabled|0"
 #define ON "on|yes|true|always|enabled|1"
+#define FORMATS "text|txt json|jsonl prometheus|prom pprof|heap pprof-exit folded folded-exit"
+
+#define DEFAULT_PROFILE_BYTES (512 * MMX_KIB)
+enum { MIN_INTERVAL_MS = 10 };
 
 static const char names[] =
 #define MMX_SETTING(name, ...) #name " "
@@ -166,7 +172,7 @@ static bool read_huge_pages(struct value *value, enum mmx_huge_mode *mode) {
 
 static bool read_stats(struct value *value, enum mmx_stats_level *level) {
     int meaning;
-    if (!read_word(value, OFF " line short|" ON, &meaning)) return false;
+    if (!read_word(value, OFF " line short|" ON " full", &meaning)) return false;
     *level = (enum mmx_stats_level)meaning;
     return true;
 }
@@ -192,9 +198,65 @@ static bool read_output_path(struct value *value, struct mmx_span *path) {
     for (size_t i = 0; i < path->length; i++) {
         if (path->start[i] != '%') continue;
         if (++i == path->length) return false;
-        if (path->start[i] != 'p' && path->start[i] != 'e' && path->start[i] != '%') return false;
+        char letter = path->start[i];
+        if (letter != 'p' && letter != 'e' && letter != 'n' && letter != '%') return false;
     }
     return path->length < PATH_MAX || refuse(value, "too long");
+}
+
+static bool read_format(struct value *value, enum mmx_format *format) {
+    int meaning;
+    if (!read_word(value, FORMATS, &meaning)) return false;
+    *format = (enum mmx_format)meaning;
+    return true;
+}
+
+static bool read_profile_bytes(struct value *value, size_t *bytes) {
+    static const size_t distances[] = {0, DEFAULT_PROFILE_BYTES, 1};
+    int meaning = mmx_spelling_find(value->typed, OFF " " ON " all");
+    if (meaning != MMX_NO_MEANING) {
+        *bytes = distances[meaning];
+        return true;
+    }
+    if (!read_size(value, bytes)) return refuse_word(value, "off on all");
+    return check_range(value, *bytes, 0, MMX_GIB);
+}
+
+/* Drops `word` from the front of the value, if it is there. */
+static bool skip_word(struct value *value, const char *word) {
+    struct mmx_span front = {value->typed.start, mmx_span_of(word).length};
+    if (front.length > value->typed.length || mmx_spelling_find(front, word) == MMX_NO_MEANING)
+        return false;
+    value->typed =
+        (struct mmx_span){front.start + front.length, value->typed.length - front.length};
+    return true;
+}
+
+/* Only signals that neither report a fault nor are the usual way to stop a program. */
+static bool read_dump_signal(struct value *value, int *number) {
+    static const int named[] = {0, SIGUSR1, SIGUSR2, SIGHUP, SIGQUIT, SIGURG, SIGWINCH, SIGPWR};
+    static const size_t one = 1;
+    struct value name = *value;
+    skip_word(&name, "sig");
+    int meaning = mmx_spelling_find(name.typed, OFF " USR1 USR2 HUP QUIT URG WINCH PWR");
+    if (meaning != MMX_NO_MEANING) {
+        *number = named[meaning];
+        return true;
+    }
+    if (!skip_word(&name, "rtmin")) return refuse_word(value, "USR1 USR2 HUP QUIT URG WINCH PWR");
+    size_t offset = 0;
+    if (name.typed.length && !(skip_word(&name, "+") && read_quantity(&name, "", &one, &offset)))
+        return false;
+    *number = mmx_signal_first_real_time() + (int)mmx_min(offset, NSIG);
+    return *number < NSIG;
+}
+
+static bool read_interval_ms(struct value *value, size_t *ms) {
+    static const size_t scales[] = {1000, 1, 60000, 3600000};
+    *ms = 0;
+    if (is_one_of(value, OFF)) return true;
+    if (!read_quantity(value, "s|sec ms min h", scales, ms)) return refuse_word(value, "none");
+    return !*ms || *ms >= MIN_INTERVAL_MS || refuse(value, "too short");
 }
 
 static bool read_strict(struct value *value, bool *strict) {
@@ -248,6 +310,25 @@ static void warn_of_name(struct mmx_text *warning, struct mmx_span name, struct 
     }
 }
 
+static enum mmx_format format_of_path(struct mmx_span path) {
+    size_t dot = path.length;
+    while (dot && path.start[dot - 1] != '.') dot--;
+    struct mmx_span extension = {path.start + dot, path.length - dot};
+    int meaning = dot ? mmx_spelling_find(extension, FORMATS) : MMX_NO_MEANING;
+    return meaning == MMX_NO_MEANING ? MMX_FORMAT_TEXT : (enum mmx_format)meaning;
+}
+
+/* Some defaults depend on other settings. */
+static void derive_defaults(const struct mmx_settings_draft *draft) {
+    struct mmx_settings *settings = draft->settings;
+    if (!draft->typed[MMX_SETTING_PROCS].length)
+        settings->procs.who = settings->output_path.length ? MMX_PROCS_ALL : MMX_PROCS_FIRST;
+    if (!draft->typed[MMX_SETTING_FORMAT].length)
+        settings->format = format_of_path(settings->output_path);
+    if (!draft->typed[MMX_SETTING_PROFILE].length)
+        settings->profile_bytes = settings->format >= MMX_FORMAT_PPROF ? DEFAULT_PROFILE_BYTES : 0;
+}
+
 static bool apply(struct mmx_settings_draft *draft, int setting, struct mmx_span typed,
                   struct mmx_text *warning) {
     char hint[64];
@@ -261,9 +342,8 @@ static bool apply(struct mmx_settings_draft *draft, int setting, struct mmx_span
         mmx_text_add(warning, "mmx: MMX_ALIGN=%zu is below the ABI's %zu; programs may crash\n",
                      changed.align_bytes, _Alignof(max_align_t));
     draft->typed[setting] = typed;
-    if (!draft->typed[MMX_SETTING_PROCS].length)
-        changed.procs.who = changed.output_path.length ? MMX_PROCS_ALL : MMX_PROCS_FIRST;
     *draft->settings = changed;
+    derive_defaults(draft);
     return true;
 }
 
@@ -288,13 +368,18 @@ bool mmx_settings_parse(struct mmx_settings_draft *draft, const char *entry,
     return false;
 }
 
+static struct mmx_span default_of(int setting, const struct mmx_settings *settings) {
+    if (setting == MMX_SETTING_PROCS && settings->procs.who == MMX_PROCS_ALL)
+        return mmx_span_of("all");
+    if (setting == MMX_SETTING_FORMAT) return mmx_spelling_of((int)settings->format, FORMATS);
+    if (setting == MMX_SETTING_PROFILE && settings->profile_bytes) return mmx_span_of("on");
+    return mmx_span_of(rows[setting].default_value);
+}
+
 void mmx_settings_describe(const struct mmx_settings_draft *draft, struct mmx_text *text) {
     for (int setting = 0; setting < MMX_SETTING_COUNT; setting++) {
         struct mmx_span shown = draft->typed[setting];
-        if (setting == MMX_SETTING_PROCS && draft->settings->procs.who == MMX_PROCS_ALL)
-            shown = mmx_span_of("all");
         mmx_text_add_char(text, ' ');
-        add_assignment(text, setting,
-                       shown.length ? shown : mmx_span_of(rows[setting].default_value));
+        add_assignment(text, setting, shown.length ? shown : default_of(setting, draft->settings));
     }
 }

@@ -97,3 +97,17 @@ void mmx_text_add(struct mmx_text *text, const char *format, ...) {
     }
     va_end(arguments);
 }
+
+/* As in table 3-7 of the Unicode standard: the second byte rules out overlong forms, surrogates and
+ * what lies beyond U+10FFFF. */
+size_t mmx_utf8_length(struct mmx_span span) {
+    const unsigned char *bytes = (const unsigned char *)span.start;
+    if (!span.length || bytes[0] < 0x80) return span.length != 0;
+    size_t length = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
+    if (bytes[0] < 0xc2 || bytes[0] > 0xf4 || length > span.length) return 0;
+    unsigned least = bytes[0] == 0xe0 ? 0xa0 : bytes[0] == 0xf0 ? 0x90 : 0x80;
+    unsigned most = bytes[0] == 0xed ? 0x9f : bytes[0] == 0xf4 ? 0x8f : 0xbf;
+    for (size_t i = 1; i < length; i++, least = 0x80, most = 0xbf)
+        if (bytes[i] < least || bytes[i] > most) return 0;
+    return length;
+}

@@ -44,4 +44,7 @@ void mmx_text_add_decimal(struct mmx_text *text, size_t number, unsigned decimal
  * forge a line in a log. */
 void mmx_text_add_untrusted(struct mmx_text *text, struct mmx_span span);
 
+/* The bytes of the well-formed UTF-8 character that starts `span`; 0 if none does. */
+size_t mmx_utf8_length(struct mmx_span span);
+
 #endif

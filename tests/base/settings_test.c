@@ -1,6 +1,7 @@
 #include "base/settings_parse.h"
 #include "support/child.h"
 #include "support/suite.h"
+#include <signal.h>
 #include <string.h>
 
 static struct mmx_settings settings;
@@ -30,7 +31,9 @@ static bool has_defaults(void) {
            a->cache_max_bytes == b->cache_max_bytes && a->release_ms == b->release_ms &&
            a->huge_pages == b->huge_pages && a->stats == b->stats && a->procs.who == b->procs.who &&
            a->output_path.length == b->output_path.length && a->strict == b->strict &&
-           a->verbose == b->verbose;
+           a->verbose == b->verbose && a->format == b->format &&
+           a->profile_bytes == b->profile_bytes && a->dump_signal == b->dump_signal &&
+           a->interval_ms == b->interval_ms;
 }
 
 static const char *const documented_defaults[] = {
@@ -80,6 +83,13 @@ static const struct {
     {"MMX_RELEASE_MS=0.25 S", &settings.release_ms, 250},
     {"MMX_RELEASE_MS=5min", &settings.release_ms, 300000},
     {"MMX_RELEASE_MS=NEVER", &settings.release_ms, MMX_NEVER},
+    {"MMX_INTERVAL=10", &settings.interval_ms, 10000},
+    {"MMX_INTERVAL=0.5", &settings.interval_ms, 500},
+    {"MMX_INTERVAL=250ms", &settings.interval_ms, 250},
+    {"MMX_INTERVAL=0s", &settings.interval_ms, 0},
+    {"MMX_PROFILE=1", &settings.profile_bytes, 512 * MMX_KIB},
+    {"MMX_PROFILE=64k", &settings.profile_bytes, 64 * MMX_KIB},
+    {"MMX_PROFILE=All", &settings.profile_bytes, 1},
 };
 
 START_TEST(reads_numbers_as_typed) {
@@ -134,7 +144,7 @@ static const struct {
     {"MMX_STRATEGY=bmup", "mmx: bad MMX_STRATEGY=bmup (did you mean bump?): expected segregated "
                           "or bump; the default is segregated\n"},
     {"MMX_STRATEGY=seg", "did you mean segregated?"},
-    {"MMX_STATS=-1", "expected off, line or short"},
+    {"MMX_STATS=-1", "expected off, line, short or full"},
     {"MMX_STATS=\033[2J\nmmx: %s", "=\\x1b[2J\\x0ammx: %s:"},
     {"MMX_ALIGN=20", "did you mean 16?"},
     {"MMX_ALIGN=100", "did you mean 128?"},
@@ -159,6 +169,16 @@ static const struct {
     {"MMX_OUTPUT=stdout", "ambiguous"},
     {"MMX_OUTPUT=log.%d", "may hold %p"},
     {"MMX_OUTPUT=log%", "may hold %p"},
+    {"MMX_FORMAT=jsno", "did you mean json?"},
+    {"MMX_PROFILE=al", "did you mean all?"},
+    {"MMX_PROFILE=2G", "did you mean 1073741824?"},
+    {"MMX_INTERVAL=1ms", "too short"},
+    {"MMX_INTERVAL=5m", "unknown unit"},
+    {"MMX_SIGNAL=USR3", "did you mean USR1?"},
+    {"MMX_SIGNAL=KILL", "expected none, USR1"},
+    {"MMX_SIGNAL=SIG", "expected"},
+    {"MMX_SIGNAL=RTMIN+", "expected"},
+    {"MMX_SIGNAL=RTMIN+40", "expected"},
 };
 
 START_TEST(explains_a_mistake_and_keeps_the_default) {
@@ -183,6 +203,29 @@ START_TEST(a_file_gets_all_reports_unless_told_otherwise) {
     accept_silently("MMX_PROCS=first");
     accept_silently("MMX_OUTPUT=log");
     ck_assert_int_eq(settings.procs.who, MMX_PROCS_FIRST);
+}
+END_TEST
+
+START_TEST(a_file_s_ending_chooses_the_format_unless_told_otherwise) {
+    accept_silently("MMX_OUTPUT=heap.%n.pprof");
+    ck_assert_int_eq(settings.format, MMX_FORMAT_PPROF);
+    ck_assert_uint_eq(settings.profile_bytes, 512 * MMX_KIB);
+    accept_silently("MMX_FORMAT=json");
+    ck_assert_int_eq(settings.format, MMX_FORMAT_JSON);
+    ck_assert_uint_eq(settings.profile_bytes, 0);
+
+    start_from_defaults();
+    accept_silently("MMX_OUTPUT=old.json/json");
+    ck_assert_int_eq(settings.format, MMX_FORMAT_TEXT);
+}
+END_TEST
+
+START_TEST(reads_a_signal_with_or_without_its_prefix) {
+    accept_silently("MMX_SIGNAL=usr2");
+    ck_assert_int_eq(settings.dump_signal, SIGUSR2);
+    start_from_defaults();
+    accept_silently("MMX_SIGNAL=SIGRTMIN+30");
+    ck_assert_int_eq(settings.dump_signal, SIGRTMIN + 30);
 }
 END_TEST
 
@@ -226,6 +269,8 @@ Suite *test_suite(void) {
     tcase_add_loop_test(tests, explains_a_mistake_and_keeps_the_default, 0, MMX_COUNT(mistakes));
     tcase_add_test(tests, accepts_alignment_8_with_a_warning);
     tcase_add_test(tests, a_file_gets_all_reports_unless_told_otherwise);
+    tcase_add_test(tests, a_file_s_ending_chooses_the_format_unless_told_otherwise);
+    tcase_add_test(tests, reads_a_signal_with_or_without_its_prefix);
     tcase_add_test(tests, reads_the_first_real_environment_only);
     tcase_add_test(tests, strict_stops_after_naming_every_mistake);
     tcase_add_test(tests, verbose_prints_version_and_settings);

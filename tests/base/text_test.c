@@ -61,6 +61,31 @@ START_TEST(shortens_untrusted_text) {
 }
 END_TEST
 
+static const struct {
+    const char *bytes;
+    size_t length;
+} characters[] = {
+    {"", 0},
+    {"a\x80", 1},
+    {"\x80", 0},
+    {"\xc1\xbf", 0},
+    {"\xc2\x80", 2},
+    {"\xc2", 0},
+    {"\xe0\x9f\xbf", 0},
+    {"\xe0\xa0\x80", 3},
+    {"\xed\x9f\xbf", 3},
+    {"\xed\xa0\x80", 0},
+    {"\xe2\x82z", 0},
+    {"\xf0\x8f\xbf\xbf", 0},
+    {"\xf4\x8f\xbf\xbf", 4},
+    {"\xf4\x90\x80\x80", 0},
+};
+
+START_TEST(knows_the_edges_of_utf8) {
+    ck_assert_uint_eq(mmx_utf8_length(mmx_span_of(characters[_i].bytes)), characters[_i].length);
+}
+END_TEST
+
 Suite *test_suite(void) {
     TCase *tests = tcase_create("text");
     tcase_add_checked_fixture(tests, start_empty, NULL);
@@ -70,6 +95,7 @@ Suite *test_suite(void) {
     tcase_add_test(tests, drops_what_does_not_fit);
     tcase_add_test(tests, escapes_untrusted_text);
     tcase_add_test(tests, shortens_untrusted_text);
+    tcase_add_loop_test(tests, knows_the_edges_of_utf8, 0, sizeof characters / sizeof *characters);
     Suite *suite = suite_create("text");
     suite_add_tcase(suite, tests);
     return suite;
