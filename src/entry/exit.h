@@ -2,7 +2,7 @@
 #ifndef MMX_EXIT_H
 #define MMX_EXIT_H
 
-/* Called once from the library's constructor, after the settings were read. May allocate. */
-void mmx_exit_report_arm(void);
+/* Called once from the library's constructor, in a process that will report. May allocate. */
+void mmx_exit_hooks_register(void);
 
 #endif

@@ -2,6 +2,7 @@
  * another could wait for a mutex whose holder waits in malloc. */
 #include "entry/fork.h"
 #include "base/lock.h"
+#include "report/profile/sampler.h"
 #include "strategy/dispatch.h"
 #include <dlfcn.h>
 #include <pthread.h>
@@ -18,17 +19,20 @@ static void _IO_list_resetlock(void) {}
 
 static void before_fork(void) {
     if (mmx_locks_needed()) _IO_list_lock();
+    mmx_sampler_each_lock(mmx_lock_for_fork);
     mmx_lock_everything();
 }
 
 static void in_parent(void) {
     if (mmx_holds_every_lock) _IO_list_unlock();
     mmx_unlock_everything();
+    mmx_sampler_each_lock(mmx_unlock_after_fork);
 }
 
 static void in_child(void) {
     if (mmx_holds_every_lock) _IO_list_resetlock();
     mmx_unlock_everything_in_child();
+    mmx_sampler_each_lock(mmx_unlock_after_fork);
 }
 
 void mmx_fork_handlers_register(void) {

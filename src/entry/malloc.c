@@ -1,6 +1,11 @@
-/* The allocation functions of libc. Each tries a magazine and otherwise leaves by a tail call. */
+/* The allocation functions of libc. Each tries a magazine and otherwise leaves by a tail call.
+ *
+ * When calls are watched, that first try always fails. The exit then makes the same try with the
+ * thread's real cache, so blocks are placed alike, and tells the watcher. */
 #include "entry/start.h"
 #include "report/peak.h"
+#include "report/reporter.h"
+#include "report/watch.h"
 #include "strategy/dispatch.h"
 #include "strategy/segregated/fast.h"
 #include <errno.h>
@@ -15,29 +20,65 @@ static void *fail(int error) {
     return NULL;
 }
 
-static void *finish(void *block) {
-    if (mmx_unlikely(!block)) return fail(ENOMEM);
+static MMX_COLD void *run_out(size_t size) {
+    mmx_watch_failed();
+    mmx_report_refusal(size);
+    return fail(ENOMEM);
+}
+
+static void *finish(void *block, size_t size) {
+    if (mmx_unlikely(!block)) return run_out(size);
     mmx_peak_note();
     return block;
 }
 
-static MMX_NOINLINE void *allocate_slowly(size_t size, size_t align, bool zeroed) {
+MMX_INLINE void *watched(void *block, size_t size) {
+    return mmx_watch_wants_allocation(size) ? mmx_watch_allocated(block, size) : block;
+}
+
+/* A bigger block may have pages that were never touched, which the slow path leaves so. */
+MMX_INLINE bool try_for_zeroing(struct mmx_cache *cache, size_t size, void **block) {
+    return mmx_likely(size < MMX_CAREFUL_ZEROING_BYTES && mmx_fast_allocate(cache, size, block));
+}
+
+static MMX_NOINLINE void *allocate_from_heap(size_t size, size_t align, bool zeroed) {
     mmx_ensure_started();
-    return finish(mmx_allocate(size, align, zeroed));
+    void *block = mmx_allocate(size, align, zeroed);
+    return finish(mmx_unlikely(mmx_watch.is_on) && block ? watched(block, size) : block, size);
+}
+
+static MMX_NOINLINE void *allocate_slowly(size_t size) {
+    void *block;
+    return mmx_watch.is_on && mmx_fast_allocate(mmx_my_cache, size, &block)
+               ? watched(block, size)
+               : allocate_from_heap(size, 1, false);
 }
 
 MMX_INLINE void *allocate(size_t size) {
     void *block;
-    return mmx_fast_allocate(mmx_fast_cache, size, &block) ? block
-                                                           : allocate_slowly(size, 1, false);
+    return mmx_fast_allocate(mmx_fast_cache, size, &block) ? block : allocate_slowly(size);
 }
 
 MMX_EXPORT HOT void *malloc(size_t size) {
     return allocate(size);
 }
 
-static MMX_NOINLINE void free_slowly(void *block) {
+static MMX_NOINLINE void free_to_heap(void *block) {
     mmx_free(block, "free");
+}
+
+MMX_INLINE void release_unwatched(void *block) {
+    if (!mmx_fast_free(mmx_my_cache, block)) free_to_heap(block);
+}
+
+static MMX_NOINLINE void release_watched(void *block) {
+    mmx_watch_freeing(block);
+    release_unwatched(block);
+}
+
+static MMX_NOINLINE void free_slowly(void *block) {
+    if (!mmx_watch.is_on) return free_to_heap(block);
+    mmx_watch_wants_free(block) ? release_watched(block) : release_unwatched(block);
 }
 
 MMX_INLINE void release(void *block) {
@@ -48,28 +89,60 @@ MMX_EXPORT HOT void free(void *block) {
     release(block);
 }
 
+static MMX_NOINLINE void *allocate_zeroed_slowly(size_t size) {
+    void *block;
+    return mmx_watch.is_on && try_for_zeroing(mmx_my_cache, size, &block)
+               ? watched(memset(block, 0, size), size)
+               : allocate_from_heap(size, 1, true);
+}
+
 MMX_EXPORT HOT void *calloc(size_t count, size_t each) {
     size_t size;
-    if (mmx_unlikely(__builtin_mul_overflow(count, each, &size))) return fail(ENOMEM);
+    if (mmx_unlikely(__builtin_mul_overflow(count, each, &size))) return run_out(SIZE_MAX);
     void *block;
-    /* A bigger block may have pages that were never touched, which the slow path leaves so. */
-    if (mmx_likely(size < MMX_CAREFUL_ZEROING_BYTES &&
-                   mmx_fast_allocate(mmx_fast_cache, size, &block)))
-        return memset(block, 0, size);
-    return allocate_slowly(size, 1, true);
+    return try_for_zeroing(mmx_fast_cache, size, &block) ? memset(block, 0, size)
+                                                         : allocate_zeroed_slowly(size);
+}
+
+typedef void *resizer(void *block, size_t size);
+typedef void *mover(void *block, size_t usable, size_t size);
+
+MMX_INLINE void *move_slot(struct mmx_cache *cache, void *block, size_t usable, size_t size,
+                           resizer *otherwise) {
+    void *moved;
+    if (!mmx_fast_allocate(cache, mmx_room_to_grow(usable, size), &moved))
+        return otherwise(block, size);
+    memcpy(moved, block, mmx_min(usable, size));
+    release_unwatched(block);
+    return moved;
+}
+
+MMX_INLINE void *resize(struct mmx_cache *cache, void *block, size_t size, mover *move,
+                        resizer *otherwise) {
+    size_t usable;
+    if (mmx_fast_slot_size(cache, block, &usable))
+        return mmx_slot_suits(usable, size) ? block : move(block, usable, size);
+    return mmx_fast_resize_medium(cache, block, size) ? block : otherwise(block, size);
+}
+
+static void *move_watched(void *block, size_t usable, size_t size) {
+    return move_slot(mmx_my_cache, block, usable, size, mmx_reallocate);
+}
+
+static MMX_NOINLINE void *reallocate_watched(void *block, size_t size) {
+    struct mmx_watched_move move = mmx_watch_moving(block, size);
+    void *moved = resize(mmx_my_cache, block, size, move_watched, mmx_reallocate);
+    mmx_watch_moved(&move, moved, size);
+    return finish(moved, size);
 }
 
 static MMX_NOINLINE void *reallocate_slowly(void *block, size_t size) {
-    return finish(mmx_reallocate(block, size));
+    return mmx_watch.is_on ? reallocate_watched(block, size)
+                           : finish(mmx_reallocate(block, size), size);
 }
 
 static MMX_NOINLINE void *move(void *block, size_t usable, size_t size) {
-    void *moved;
-    if (!mmx_fast_allocate(mmx_fast_cache, mmx_room_to_grow(usable, size), &moved))
-        return reallocate_slowly(block, size);
-    memcpy(moved, block, mmx_min(usable, size));
-    release(block);
-    return moved;
+    return move_slot(mmx_fast_cache, block, usable, size, reallocate_slowly);
 }
 
 static MMX_NOINLINE void *free_for_realloc(void *block) {
@@ -78,31 +151,30 @@ static MMX_NOINLINE void *free_for_realloc(void *block) {
     return NULL;
 }
 
-MMX_INLINE void *reallocate(void *block, size_t size) {
+MMX_EXPORT HOT void *realloc(void *block, size_t size) {
     if (!block) return allocate(size);
     if (mmx_unlikely(!size)) return free_for_realloc(block);
-    size_t usable;
-    if (mmx_fast_slot_size(mmx_fast_cache, block, &usable))
-        return mmx_slot_suits(usable, size) ? block : move(block, usable, size);
-    return mmx_fast_resize_medium(mmx_fast_cache, block, size) ? block
-                                                               : reallocate_slowly(block, size);
-}
-
-MMX_EXPORT HOT void *realloc(void *block, size_t size) {
-    return reallocate(block, size);
+    return resize(mmx_fast_cache, block, size, move, reallocate_slowly);
 }
 
 MMX_EXPORT void *reallocarray(void *block, size_t count, size_t each) {
     size_t size;
     /* As in glibc, this goes through whichever realloc the program uses. */
-    return __builtin_mul_overflow(count, each, &size) ? fail(ENOMEM) : realloc(block, size);
+    return __builtin_mul_overflow(count, each, &size) ? run_out(SIZE_MAX) : realloc(block, size);
+}
+
+static MMX_NOINLINE void *allocate_aligned_slowly(size_t size, size_t align) {
+    void *block;
+    return mmx_watch.is_on && mmx_fast_allocate_aligned(mmx_my_cache, size, align, &block)
+               ? watched(block, size)
+               : allocate_from_heap(size, align, false);
 }
 
 static void *allocate_aligned(size_t size, size_t align) {
     void *block;
     return mmx_fast_allocate_aligned(mmx_fast_cache, size, align, &block)
                ? block
-               : allocate_slowly(size, align, false);
+               : allocate_aligned_slowly(size, align);
 }
 
 MMX_EXPORT void *memalign(size_t align, size_t size) {
@@ -118,7 +190,7 @@ MMX_EXPORT int posix_memalign(void **result, size_t align, size_t size) {
     if (mmx_unlikely(!mmx_is_power_of_two(align) || align < sizeof(void *))) return EINVAL;
     void *block;
     if (!mmx_fast_allocate_aligned(mmx_fast_cache, size, align, &block) &&
-        !(block = allocate_slowly(size, align, false)))
+        !(block = allocate_aligned_slowly(size, align)))
         return ENOMEM;
     *result = block;
     return 0;
@@ -131,7 +203,7 @@ MMX_EXPORT void *valloc(size_t size) {
 
 MMX_EXPORT void *pvalloc(size_t size) {
     mmx_ensure_started();
-    if (size > PTRDIFF_MAX) return fail(ENOMEM);
+    if (size > PTRDIFF_MAX) return run_out(size);
     return allocate_aligned(mmx_round_up(size, mmx_page_bytes()), mmx_page_bytes());
 }
 

@@ -1,9 +1,15 @@
 #include "entry/start.h"
 #include "base/os.h"
 #include "base/settings.h"
+#include "base/warning.h"
 #include "entry/exit.h"
 #include "entry/fork.h"
+#include "report/live.h"
+#include "report/reporter.h"
+#include "report/watch.h"
 #include "strategy/dispatch.h"
+#include <errno.h>
+#include <pthread.h>
 #include <unistd.h>
 
 bool mmx_is_started;
@@ -11,6 +17,7 @@ bool mmx_is_started;
 static void start(char *const *environment) {
     if (__atomic_exchange_n(&mmx_is_started, true, __ATOMIC_RELAXED)) return;
     mmx_settings_read(environment);
+    mmx_watch_start();
     mmx_dispatch_start();
 }
 
@@ -19,8 +26,19 @@ MMX_COLD void mmx_start_if_possible(void) {
     environ ? start(environ) : mmx_os_start();
 }
 
+static void after_fork_in_child(void) {
+    if (mmx_reporter_restart()) mmx_live_reports_start();
+}
+
 __attribute__((constructor)) static void on_load(void) {
+    int saved_errno = errno;
     start(environ ? environ : (char *const[]){NULL});
     mmx_fork_handlers_register();
-    mmx_exit_report_arm();
+    if (mmx_reporter_start()) {
+        (void)pthread_atfork(NULL, NULL, after_fork_in_child);
+        mmx_exit_hooks_register();
+        mmx_live_reports_start();
+    }
+    mmx_warnings_bequeath();
+    errno = saved_errno;
 }

@@ -15,8 +15,9 @@ struct report_file {
     const char *program;
     bool warned;
     char entry[sizeof PATH_PREFIX + PATH_MAX]; /* for the environment, which the program owns */
-    char pattern[PATH_MAX];                    /* absolute, with %p and %e still in it */
+    char pattern[PATH_MAX];                    /* absolute, with %p, %e and %n still in it */
     char path[PATH_MAX];
+    char temporary[PATH_MAX];
 };
 
 static struct report_file *file; /* NULL for stderr */
@@ -44,14 +45,15 @@ static int resolve_pattern(void) {
     return 0;
 }
 
-/* Done again at exit, since a fork changes %p. */
-static int expand_pattern(void) {
+static int expand_pattern(size_t number) {
     struct mmx_text path = mmx_text_in(file->path, sizeof file->path);
     for (const char *at = file->pattern; *at; at++) {
         if (*at != '%' || *++at == '%')
             mmx_text_add_char(&path, *at);
         else if (*at == 'p')
             mmx_text_add(&path, "%zu", mmx_process_id());
+        else if (*at == 'n')
+            mmx_text_add(&path, "%zu", number);
         else
             mmx_text_add(&path, "%s", file->program);
     }
@@ -77,6 +79,11 @@ static void add_reason(struct mmx_text *text, int error) {
     case EDQUOT:
     case EFBIG:
         mmx_text_add(text, "no space");
+        break;
+    case EPIPE:
+    case ENXIO:
+    case EAGAIN:
+        mmx_text_add(text, "nobody is reading it");
         break;
     case ENAMETOOLONG:
         mmx_text_add(text, "the name is too long");
@@ -104,7 +111,7 @@ bool mmx_output_prepare(const char *program) {
     file->program = program;
 
     int resolved = resolve_pattern();
-    int result = resolved ? resolved : expand_pattern();
+    int result = resolved ? resolved : expand_pattern(1);
     if (result == 0) result = mmx_file_check_writable(file->path);
     if (result < 0) {
         char buffer[MMX_LINE_BYTES];
@@ -120,33 +127,44 @@ void mmx_output_keep_stderr(void) {
     if (mmx_file_is(STDERR_FILENO, first_stderr)) stderr_copy = mmx_file_duplicate(STDERR_FILENO);
 }
 
-static void write_to_stderr(const struct mmx_text *text) {
-    /* An exit handler may have closed the copy too, and reused its number. */
-    if (stderr_copy > STDERR_FILENO && mmx_file_is(stderr_copy, first_stderr))
-        mmx_file_write_last(stderr_copy, text);
-    else if (mmx_file_is(STDERR_FILENO, first_stderr))
-        mmx_file_write_last(STDERR_FILENO, text);
+static int write_to(int descriptor, const struct mmx_text *text, bool is_ending) {
+    return is_ending ? mmx_file_write_last(descriptor, text) : mmx_file_write(descriptor, text);
 }
 
-static int append_to_file(const struct mmx_text *text) {
-    int result = expand_pattern();
+static void write_to_stderr(const struct mmx_text *text, bool is_ending) {
+    /* An exit handler may have closed the copy too, and reused its number. */
+    if (stderr_copy > STDERR_FILENO && mmx_file_is(stderr_copy, first_stderr))
+        write_to(stderr_copy, text, is_ending);
+    else if (mmx_file_is(STDERR_FILENO, first_stderr))
+        write_to(STDERR_FILENO, text, is_ending);
+}
+
+static int replace_file(const struct mmx_text *text) {
+    struct mmx_text temporary = mmx_text_in(file->temporary, sizeof file->temporary);
+    mmx_text_add(&temporary, "%s.%zu.tmp", file->path, mmx_process_id());
+    return mmx_text_is_full(&temporary) ? -ENAMETOOLONG
+                                        : mmx_file_replace(file->path, file->temporary, text);
+}
+
+static int write_to_file(const struct mmx_text *text, struct mmx_delivery delivery) {
+    int result = expand_pattern(delivery.number);
     if (result < 0) return result;
+    if (mmx_settings.format >= MMX_FORMAT_PROMETHEUS && mmx_file_is_replaceable(file->path))
+        return replace_file(text);
     int descriptor = mmx_file_open_to_append(file->path);
     if (descriptor < 0) return descriptor;
-    result = mmx_file_write_last(descriptor, text);
+    result = write_to(descriptor, text, delivery.is_ending);
     mmx_file_close(descriptor);
     return result;
 }
 
-void mmx_output_write(const struct mmx_text *report, bool may_warn) {
-    if (!file) {
-        write_to_stderr(report);
-        return;
-    }
-    int result = append_to_file(report);
-    if (result < 0 && may_warn && !file->warned) {
+void mmx_output_write(const struct mmx_text *report, struct mmx_delivery delivery) {
+    if (!file) return write_to_stderr(report, delivery.is_ending);
+    int result = write_to_file(report, delivery);
+    if (result < 0 && delivery.may_warn && !file->warned) {
         char buffer[MMX_LINE_BYTES];
         struct mmx_text line = describe_failure(buffer, result);
-        write_to_stderr(&line);
+        write_to_stderr(&line, delivery.is_ending);
+        file->warned = true;
     }
 }

@@ -13,7 +13,13 @@ bool mmx_output_prepare(const char *program);
  * earlier would keep a pipe open after the program had closed it. */
 void mmx_output_keep_stderr(void);
 
-/* Only for a process that is ending. With `may_warn`, a new failure is told on stderr. */
-void mmx_output_write(const struct mmx_text *report, bool may_warn);
+struct mmx_delivery {
+    size_t number;  /* for %n */
+    bool is_ending; /* the process, which may be in a sandbox */
+    bool may_warn;  /* on stderr, of the first failure */
+};
+
+/* One thread at a time. */
+void mmx_output_write(const struct mmx_text *report, struct mmx_delivery delivery);
 
 #endif

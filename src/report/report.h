@@ -1,26 +1,45 @@
-/* report.h - what a report tells, and the writer that puts it as text. docs/report.md defines each
- * figure. */
+/* report.h - what a report tells. docs/report.md defines each figure. */
 #ifndef MMX_REPORT_H
 #define MMX_REPORT_H
 #include "base/settings.h"
-#include "base/text.h"
+#include "report/children.h"
 #include "report/peak.h"
+#include "report/profile/profile.h"
 
 enum { MMX_STATUS_UNKNOWN = -1 };
 
-struct mmx_report {
-    const char *program; /* untrusted */
+enum mmx_reason { MMX_FOR_EXIT, MMX_FOR_SIGNAL, MMX_FOR_INTERVAL, MMX_FOR_LIMIT };
+#define MMX_REASON_NAMES "exit signal interval limit"
+
+/* Who reports. All its text is untrusted. */
+struct mmx_origin {
+    const char *program;
     size_t pid;
-    int exit_status;
     uint64_t start_clock_ms;
-    const struct mmx_settings *settings;
-    struct mmx_history history;
+    /* The rest is known only in the formats that programs read. */
+    size_t parent_pid;
+    uint64_t start_unix_ms;
+    struct mmx_span host;
+    struct mmx_span command; /* each argument ends with a zero byte, unless it was cut */
 };
 
-/* Holds any report, and is small enough for a pipe to take it in one piece. */
-#define MMX_REPORT_BYTES 2048
+struct mmx_report {
+    struct mmx_origin origin;
+    enum mmx_reason reason;
+    size_t number; /* from 1 */
+    int exit_status;
+    size_t refused_bytes; /* the first request that MMX_LIMIT refused, or 0 */
+    const struct mmx_settings *settings;
+    struct mmx_history history;
+    size_t kernel_peak_bytes;                /* the most RSS so far; 0 if not known */
+    const struct mmx_thread_record *threads; /* NULL below the `full` level */
+    struct mmx_ended_threads ended_threads;
+    const struct mmx_profile *profile; /* NULL if there is none */
+    struct mmx_children children;
+};
 
-/* Adds the `line` or the `short` report, as the settings say. Safe in a signal handler. */
-void mmx_report_add_text(struct mmx_text *text, const struct mmx_report *report);
+static inline uint64_t mmx_report_ms_to(const struct mmx_report *report, uint64_t clock_ms) {
+    return clock_ms - report->origin.start_clock_ms;
+}
 
 #endif

@@ -1,4 +1,5 @@
 /* The totals and the walk of the whole heap: large blocks, and whatever the strategies hold. */
+#include "strategy/segregated/census.h"
 #include "space/arenas.h"
 #include "space/large.h"
 #include "strategy/segregated/chunks.h"
@@ -74,4 +75,15 @@ void mmx_walk(const struct mmx_visitor *visitor) {
     mmx_walk_runs(visit_if_large, visitor);
     for (const struct mmx_range *block = NULL; (block = mmx_large_next_mapping(block));)
         visit_large(block, visitor);
+}
+
+bool mmx_shape_of(const void *block, const char *call, struct mmx_shape *shape) {
+    size_t tag = mmx_tag_of(block);
+    if (tag == MMX_TAG_NONE || tag == MMX_TAG_LARGE) return false;
+    /* Bump's headers are as large as a chunk's. */
+    *shape = tag == MMX_TAG_BUMP
+                 ? (struct mmx_shape){mmx_bump_strategy.usable_size(block, call), MMX_HEADER_BYTES,
+                                      MMX_NOT_RECORDED, MMX_NOT_A_SLOT}
+                 : mmx_segregated_shape(block, call);
+    return true;
 }

@@ -16,7 +16,7 @@ struct mmx_size_totals {
     size_t holes;
 };
 
-#define MMX_SIZE_ROWS_MAX (MMX_SMALL_MAX_LIMIT / MMX_ALIGN_MIN + 64)
+#define MMX_SIZE_ROWS_MAX (MMX_SMALL_MAX_LIMIT / MMX_ALIGN_MIN + 512)
 
 struct mmx_totals {
     /* The five parts. Every byte that the heap holds is in exactly one. */

@@ -1,7 +1,9 @@
-/* walk.h - visits every block and gap of the heap. */
+/* walk.h - visits every block and gap of the heap, or describes one block. */
 #ifndef MMX_WALK_H
 #define MMX_WALK_H
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 enum mmx_piece_kind {
     MMX_PIECE_LIVE,
@@ -28,5 +30,19 @@ static inline void mmx_visit(const struct mmx_visitor *visitor, struct mmx_piece
 
 /* No other thread may use the heap meanwhile, and nor may the visitor. */
 void mmx_walk(const struct mmx_visitor *visitor);
+
+#define MMX_NOT_A_SLOT SIZE_MAX
+#define MMX_NOT_RECORDED SIZE_MAX
+
+struct mmx_shape {
+    size_t size;
+    size_t header_bytes; /* just below the block */
+    size_t requested;    /* or MMX_NOT_RECORDED */
+    size_t class;        /* or MMX_NOT_A_SLOT */
+};
+
+/* For the thread that has the block. False if it is a large one. Given an address that is no live
+ * block, it may abort in the name of `call`. */
+bool mmx_shape_of(const void *block, const char *call, struct mmx_shape *shape);
 
 #endif

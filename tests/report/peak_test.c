@@ -3,11 +3,17 @@
 #include "report/snapshot.h"
 #include "space/pages.h"
 #include "support/suite.h"
+#include <stdlib.h>
 
 static size_t snapshot_count;
 static void (*during_snapshot)(void);
 
-void mmx_totals_read(struct mmx_totals *totals) {
+struct mmx_snapshot *mmx_snapshots_create(size_t count) {
+    return calloc(count, sizeof(struct mmx_snapshot));
+}
+
+void mmx_snapshot_take(struct mmx_snapshot *snapshot) {
+    struct mmx_totals *totals = &snapshot->totals;
     void (*interruption)(void) = during_snapshot;
     during_snapshot = NULL;
     snapshot_count++;
@@ -34,7 +40,7 @@ static void expect(const struct mmx_snapshot *snapshot, size_t held_kib, size_t 
 START_TEST(does_nothing_unless_started) {
     note_heap(5000, 5000);
     ck_assert(mmx_peak_start());
-    mmx_peak_stop();
+    mmx_peak_only_publish();
     note_heap(9000, 9000);
     ck_assert_uint_eq(snapshot_count, 0);
 }
@@ -58,7 +64,7 @@ START_TEST(a_plateau_keeps_its_first_snapshot) {
     note_heap(5000, 100);
     note_heap(5000, 4010);
     set_heap(5000, 10);
-    struct mmx_history history = mmx_peak_finish();
+    struct mmx_history history = mmx_history_open();
     expect(history.peak, 5000, 4000);
     expect(history.last, 5000, 10);
 }
@@ -68,7 +74,7 @@ START_TEST(filling_held_pages_moves_the_peak) {
     ck_assert(mmx_peak_start());
     note_heap(5000, 1000);
     note_heap(5000, 4500);
-    expect(mmx_peak_finish().peak, 5000, 4500);
+    expect(mmx_history_open().peak, 5000, 4500);
 }
 END_TEST
 
@@ -76,14 +82,14 @@ START_TEST(a_busier_but_smaller_heap_does_not) {
     ck_assert(mmx_peak_start());
     note_heap(5000, 1000);
     note_heap(3000, 3000);
-    expect(mmx_peak_finish().peak, 5000, 1000);
+    expect(mmx_history_open().peak, 5000, 1000);
 }
 END_TEST
 
 START_TEST(exit_is_the_peak_if_none_was_taken) {
     ck_assert(mmx_peak_start());
     set_heap(8, 4);
-    expect(mmx_peak_finish().peak, 8, 4);
+    expect(mmx_history_open().peak, 8, 4);
 }
 END_TEST
 
@@ -91,7 +97,7 @@ START_TEST(exit_is_the_peak_if_larger_by_a_step) {
     ck_assert(mmx_peak_start());
     note_heap(5000, 4000);
     set_heap(5050, 10);
-    expect(mmx_peak_finish().peak, 5050, 10);
+    expect(mmx_history_open().peak, 5050, 10);
 }
 END_TEST
 
@@ -99,7 +105,7 @@ START_TEST(less_than_a_step_only_raises_the_total) {
     ck_assert(mmx_peak_start());
     note_heap(5000, 4000);
     set_heap(5049, 10);
-    expect(mmx_peak_finish().peak, 5049, 4000);
+    expect(mmx_history_open().peak, 5049, 4000);
 }
 END_TEST
 
@@ -109,7 +115,32 @@ START_TEST(a_forked_child_forgets_the_old_peak) {
     note_heap(9000, 9000);
     ck_assert(mmx_peak_start());
     note_heap(200, 100);
-    expect(mmx_peak_finish().peak, 200, 100);
+    expect(mmx_history_open().peak, 200, 100);
+}
+END_TEST
+
+START_TEST(the_watch_goes_on_after_a_live_report) {
+    ck_assert(mmx_peak_start());
+    note_heap(5000, 4000);
+    struct mmx_history history = mmx_history_open();
+    note_heap(9000, 9000);
+    expect(history.peak, 5000, 4000);
+    mmx_history_close();
+    mmx_peak_note();
+    set_heap(100, 100);
+    expect(mmx_history_open().peak, 9000, 9000);
+}
+END_TEST
+
+START_TEST(only_a_fall_catches_less_than_a_step) {
+    ck_assert(mmx_peak_start());
+    note_heap(50000, 50000);
+    note_heap(50400, 50400);
+    mmx_peak_look(MMX_KIB);
+    ck_assert_uint_eq(snapshot_count, 1);
+    mmx_peak_look(MMX_MIB);
+    set_heap(100, 100);
+    expect(mmx_history_open().peak, 50400, 50400);
 }
 END_TEST
 
@@ -131,7 +162,7 @@ static struct mmx_history early_history;
 
 static void finish_early(void) {
     set_heap(5000, 10);
-    early_history = mmx_peak_finish();
+    early_history = mmx_history_open();
     set_heap(9000, 9000);
 }
 
@@ -157,6 +188,8 @@ Suite *test_suite(void) {
     tcase_add_test(tests, exit_is_the_peak_if_larger_by_a_step);
     tcase_add_test(tests, less_than_a_step_only_raises_the_total);
     tcase_add_test(tests, a_forked_child_forgets_the_old_peak);
+    tcase_add_test(tests, the_watch_goes_on_after_a_live_report);
+    tcase_add_test(tests, only_a_fall_catches_less_than_a_step);
     tcase_add_test(tests, a_second_caller_does_not_wait);
     tcase_add_test(tests, snapshots_that_overlap_exit_leave_its_figures_alone);
     Suite *suite = suite_create("peak");

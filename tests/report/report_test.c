@@ -1,4 +1,4 @@
-#include "report/report.h"
+#include "report/formats/formats.h"
 #include "report/snapshot.h"
 #include "support/random.h"
 #include "support/suite.h"
@@ -14,7 +14,10 @@ static void start_empty(void) {
     settings = mmx_settings;
     peak.clock_ms = 3410;
     last.clock_ms = 4200;
-    report = (struct mmx_report){"app", 4242, 3, 1000, &settings, {&peak, &last}};
+    report = (struct mmx_report){.origin = {.program = "app", .pid = 4242, .start_clock_ms = 1000},
+                                 .exit_status = 3,
+                                 .settings = &settings,
+                                 .history = {.peak = &peak, .last = &last}};
 }
 
 static void add_row(struct mmx_totals *totals, struct mmx_size_totals row) {
@@ -26,9 +29,9 @@ static void add_row(struct mmx_totals *totals, struct mmx_size_totals row) {
 }
 
 static const char *written(void) {
-    static char buffer[MMX_REPORT_BYTES];
+    static char buffer[4096];
     struct mmx_text text = mmx_text_in(buffer, sizeof buffer);
-    mmx_report_add_text(&text, &report);
+    mmx_write_text(&text, &report);
     ck_assert(!mmx_text_is_full(&text));
     return buffer;
 }
@@ -73,7 +76,11 @@ START_TEST(short_report_has_known_answers) {
                      "  1025 to 4096 B                      20,000      10.0      18.0\n"
                      "  ~17 B in 32 B slots              1,048,576     ~15.0       2.0\n"
                      "  48 B slots                               0       0.0       4.0\n"
-                     "  all other sizes                     65,536      ~0.0       1.0\n");
+                     "  all other sizes                     65,536      ~0.0       1.0\n"
+                     "\n"
+                     "The largest waste is holes: 18.0 MiB pinned by survivors of 1025 to 4096 B.\n"
+                     "Copy them together after freeing the rest, or allocate them apart.\n"
+                     "MMX_PROFILE=on shows who allocates them.\n");
 }
 END_TEST
 
@@ -83,6 +90,45 @@ START_TEST(line_report_has_known_answers) {
     ck_assert_str_eq(written(), "mmx: app (pid 4242), exit 3 after 3.20 s; peak 150.0 MiB held for "
                                 "~75.0 MiB of data, fragmentation internal ~25.0%, external 20.0%; "
                                 "3.0 MiB held at exit\n");
+}
+END_TEST
+
+static void make_exact_example(void) {
+    make_example();
+    settings.stats = MMX_STATS_FULL;
+    peak.exact = (struct mmx_exact){.is_present = true,
+                                    .absent_bytes = 7 * MMX_MIB,
+                                    .statistics_bytes = 2 * MMX_MIB,
+                                    .process = {160 * MMX_MIB, 155 * MMX_MIB}};
+    last.exact = (struct mmx_exact){.is_present = true,
+                                    .process = {14 * MMX_MIB, 9 * MMX_MIB},
+                                    .calls = {2000, 30, 1999, 4, 0}};
+    report.kernel_peak_bytes = 168 * MMX_MIB;
+}
+
+START_TEST(full_report_has_known_answers) {
+    make_exact_example();
+    expect_part("  MiB                               peak (2.41 s)               exit\n"
+                "  requested by the program           75.0   50.0%        1.0   33.4%\n");
+    expect_part("+ cached: free but resident          20.0   13.3%        1.0   33.3%\n"
+                "= heap resident                     150.0  100.0%        3.0  100.0%\n"
+                "+ code, stacks, other mappings       10.0               11.0\n"
+                "= process RSS                       160.0               14.0\n"
+                "  requested but not resident          7.0                0.0\n");
+    expect_part("Calls: 2,000 allocations, 30 reallocations, 1,999 frees, 4 failed.\n"
+                "Housekeeping at peak: 4.6 B a live block; 2.0 MiB of it is for this report.\n\n");
+    expect_part(
+        "  17 B in 32 B slots           1,048,576     17408.0    15360.0     2048.0     5.9%");
+    ck_assert_ptr_null(strchr(written(), '~'));
+}
+END_TEST
+
+START_TEST(full_report_admits_what_it_missed) {
+    make_exact_example();
+    report.kernel_peak_bytes++;
+    peak.exact.is_approximate = true;
+    expect_part("The kernel saw the process's RSS reach 168.0 MiB");
+    expect_part("= heap resident                    ~150.0  100.0%        3.0");
 }
 END_TEST
 
@@ -100,7 +146,7 @@ START_TEST(an_empty_heap_has_no_ratios) {
 END_TEST
 
 START_TEST(first_line_is_honest_and_harmless) {
-    report.program = "a\nmmx: \033b";
+    report.origin.program = "a\nmmx: \033b";
     report.exit_status = MMX_STATUS_UNKNOWN;
     settings.align_bytes = 64;
     expect_part("mmx: a\\x0ammx: \\x1bb (pid 4242), exit after 3.20 s; segregated, align 64, "
@@ -174,6 +220,8 @@ Suite *test_suite(void) {
     tcase_add_checked_fixture(tests, start_empty, NULL);
     tcase_add_test(tests, short_report_has_known_answers);
     tcase_add_test(tests, line_report_has_known_answers);
+    tcase_add_test(tests, full_report_has_known_answers);
+    tcase_add_test(tests, full_report_admits_what_it_missed);
     tcase_add_test(tests, a_tiny_heap_is_in_kib_without_sizes);
     tcase_add_test(tests, an_empty_heap_has_no_ratios);
     tcase_add_test(tests, first_line_is_honest_and_harmless);

@@ -1,4 +1,5 @@
 #include "strategy/segregated/census.h"
+#include "strategy/segregated/medium.h"
 #include "strategy/segregated/slab.h"
 #include "strategy/segregated/threads.h"
 
@@ -94,4 +95,15 @@ void mmx_segregated_walk(const struct mmx_visitor *visitor) {
     flip_cached();
     mmx_walk_runs(walk_run, visitor);
     flip_cached();
+}
+
+struct mmx_shape mmx_segregated_shape(const void *block, const char *call) {
+    size_t tag = mmx_tag_of(block);
+    if (tag >= MMX_TAG_SLAB) {
+        size_t class = tag == MMX_TAG_SLAB ? mmx_slab_of(block)->class : mmx_tag_class(tag);
+        return (struct mmx_shape){mmx_class_bytes(class), 0, MMX_NOT_RECORDED, class};
+    }
+    mmx_medium_check(block, call);
+    return (struct mmx_shape){mmx_medium_usable_size(block), MMX_HEADER_BYTES,
+                              mmx_header_of(block)->requested, MMX_NOT_A_SLOT};
 }

@@ -5,5 +5,6 @@
 
 void mmx_segregated_count(struct mmx_census *census);
 void mmx_segregated_walk(const struct mmx_visitor *visitor);
+struct mmx_shape mmx_segregated_shape(const void *block, const char *call);
 
 #endif

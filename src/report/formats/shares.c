@@ -1,4 +1,4 @@
-#include "report/shares.h"
+#include "report/formats/shares.h"
 
 void mmx_shares_round(size_t *shares, const size_t *bytes, size_t count, struct mmx_scale scale,
                       size_t sum) {

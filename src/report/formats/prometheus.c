@@ -1,0 +1,89 @@
+/* Prometheus's text format, for a collector that reads files. */
+#include "report/formats/formats.h"
+#include "report/formats/quoting.h"
+
+struct writer {
+    struct mmx_text *text;
+    const struct mmx_origin *origin;
+    const char *metric;
+};
+
+static void begin_metric(struct writer *writer, const char *name, const char *type,
+                         const char *help) {
+    writer->metric = name;
+    mmx_text_add(writer->text, "# HELP mmx_%s %s\n# TYPE mmx_%s %s\n", name, help, name, type);
+}
+
+/* A collector refuses two files that hold the same series, so each names its process. */
+static void begin_series(const struct writer *writer) {
+    mmx_text_add(writer->text, "mmx_%s{program=", writer->metric);
+    mmx_add_label_value(writer->text, mmx_span_of(writer->origin->program));
+    mmx_text_add(writer->text, ",pid=\"%zu\"", writer->origin->pid);
+}
+
+static void add_label(const struct writer *writer, const char *name, struct mmx_span value) {
+    mmx_text_add(writer->text, ",%s=", name);
+    mmx_add_label_value(writer->text, value);
+}
+
+static void add_series(const struct writer *writer, const char *label, struct mmx_span label_value,
+                       size_t value) {
+    begin_series(writer);
+    if (label) add_label(writer, label, label_value);
+    mmx_text_add(writer->text, "} %zu\n", value);
+}
+
+static void add_gauge(struct writer *writer, const char *name, const char *help, size_t value) {
+    begin_metric(writer, name, "gauge", help);
+    add_series(writer, NULL, (struct mmx_span){0}, value);
+}
+
+static void add_parts(struct writer *writer, const char *name, const char *help,
+                      const struct mmx_snapshot *snapshot) {
+    struct mmx_parts parts = mmx_parts_of(&snapshot->totals);
+    begin_metric(writer, name, "gauge", help);
+    for (enum mmx_part part = 0; part < MMX_PART_COUNT; part++)
+        add_series(writer, "part", mmx_part_name(part), parts.bytes[part]);
+}
+
+static void add_info(struct writer *writer, const struct mmx_settings *settings) {
+    begin_metric(writer, "info", "gauge", "The library's version and main settings.");
+    begin_series(writer);
+    add_label(writer, "version", mmx_span_of(PACKAGE_VERSION));
+    add_label(writer, "strategy", mmx_spelling_of((int)settings->strategy, MMX_STRATEGY_NAMES));
+    add_label(writer, "stats", mmx_spelling_of((int)settings->stats, MMX_STATS_NAMES));
+    mmx_text_add(writer->text, "} 1\n");
+}
+
+static void add_exact(struct writer *writer, const struct mmx_exact *exact) {
+    add_gauge(writer, "not_resident_bytes", "Bytes requested but untouched or swapped out.",
+              exact->absent_bytes);
+    if (exact->process.resident_bytes)
+        add_gauge(writer, "process_resident_bytes", "The RSS of the whole process.",
+                  exact->process.resident_bytes);
+    begin_metric(writer, "calls_total", "counter", "Calls to the allocator, by kind.");
+    add_series(writer, "kind", mmx_span_of("allocation"), exact->calls.allocations);
+    add_series(writer, "kind", mmx_span_of("reallocation"), exact->calls.reallocations);
+    add_series(writer, "kind", mmx_span_of("free"), exact->calls.frees);
+    add_series(writer, "kind", mmx_span_of("failure"), exact->calls.failures);
+    begin_metric(writer, "allocated_bytes_total", "counter", "Bytes requested so far.");
+    add_series(writer, NULL, (struct mmx_span){0}, exact->calls.allocated_bytes);
+}
+
+void mmx_write_prometheus(struct mmx_text *text, const struct mmx_report *report) {
+    struct writer writer = {text, &report->origin, NULL};
+    const struct mmx_snapshot *last = report->history.last;
+    add_info(&writer, report->settings);
+    add_gauge(&writer, "running", "1, or 0 in the report at exit.", report->reason != MMX_FOR_EXIT);
+    add_gauge(&writer, "report_timestamp_seconds", "When this report was made.",
+              (report->origin.start_unix_ms + mmx_report_ms_to(report, last->clock_ms)) / 1000);
+    add_parts(&writer, "heap_bytes", "The heap now. The parts add up to its size.", last);
+    add_parts(&writer, "heap_peak_bytes", "The heap when it was largest.", report->history.peak);
+    add_gauge(&writer, "live_blocks", "Blocks allocated and not freed.", last->totals.blocks);
+    if (report->settings->limit_bytes != MMX_NEVER) {
+        add_gauge(&writer, "limit_bytes", "MMX_LIMIT.", report->settings->limit_bytes);
+        add_gauge(&writer, "limit_reached", "1 once MMX_LIMIT has refused a request.",
+                  report->refused_bytes != 0);
+    }
+    if (last->exact.is_present) add_exact(&writer, &last->exact);
+}

@@ -1,0 +1,50 @@
+/* profile.h - makes the sites readable for one report: says in which file and function each frame
+ * lies. It asks /proc and the files themselves, since the loader would lock and allocate. */
+#ifndef MMX_PROFILE_H
+#define MMX_PROFILE_H
+#include "report/profile/sort.h"
+#include "report/snapshot.h"
+
+/* A file's code, as mapped now. All text here is untrusted. */
+struct mmx_module {
+    uintptr_t start, end;
+    size_t file_offset;
+    struct mmx_span path;
+    struct mmx_span file; /* empty if it cannot be read */
+};
+
+struct mmx_place {
+    uintptr_t address;               /* to return to; the call is just before */
+    const struct mmx_module *module; /* NULL if the code is gone, or was made at run time */
+    uintptr_t address_in_module;
+    const char *function; /* NULL if not known */
+};
+
+struct mmx_profile {
+    size_t site_count, stack_count, frame_count;
+    struct mmx_place *places; /* by frame number */
+    size_t module_count;
+    struct mmx_module *modules; /* only those that a frame lies in */
+    struct mmx_text maps;       /* as in /proc */
+
+    /* Room for the writers to work in. */
+    struct mmx_keyed *keyed; /* an item for each frame, or for each site */
+    size_t *row_bytes;       /* MMX_SIZE_ROWS_MAX */
+    size_t mapped_bytes;
+};
+
+/* Covers every site that exists by now. False if there is no memory. */
+bool mmx_profile_open(struct mmx_profile *profile);
+void mmx_profile_close(struct mmx_profile *profile);
+
+/* As mmx_site_after, but only over the sites that it covers. */
+static inline const struct mmx_site *mmx_profile_site_after(const struct mmx_profile *profile,
+                                                            const struct mmx_site *previous) {
+    const struct mmx_site *site = mmx_site_after(previous);
+    return site && site->listed.number < profile->site_count ? site : NULL;
+}
+
+/* Adds "function", or else "file+0x1234". */
+void mmx_place_add_name(struct mmx_text *text, const struct mmx_place *place);
+
+#endif

@@ -1,0 +1,180 @@
+#include "report/reporter.h"
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/private_memory.h"
+#include "report/formats/formats.h"
+#include "report/output.h"
+#include "report/role.h"
+#include "report/watch.h"
+#include "space/pages.h"
+
+/* A report that is under way in another thread gets this long to finish. */
+enum { WAIT_MS = 2, WAITS_MAX = 1500 };
+
+/* Not on a stack, since the reporting thread's may be tiny. */
+struct reporter {
+    size_t due_pid; /* 0 if no report is due. A vfork child shares this, but has another id. */
+    bool is_first;
+    bool is_busy; /* guards the rest; setting it acquires, and clearing it releases */
+    struct mmx_report report;
+    struct mmx_profile profile;
+    char program[NAME_MAX + 1]; /* a copy, since servers overwrite their arguments */
+    char text[4 * MMX_KIB];     /* most reports need no more */
+    char host[HOST_NAME_MAX + 1];
+    char command[32 * MMX_KIB];
+};
+
+static struct reporter *reporter; /* NULL in a process that never meant to report */
+static MMX_THREAD_LOCAL bool is_reporting;
+
+bool mmx_report_is_due(void) {
+    size_t pid = reporter ? mmx_peek(reporter->due_pid) : 0;
+    return pid && pid == mmx_process_id();
+}
+
+static void write_report(struct mmx_text *text, const struct mmx_report *report) {
+    const struct mmx_history *history = &report->history;
+    switch (mmx_settings.format) {
+    case MMX_FORMAT_TEXT:
+        return mmx_write_text(text, report);
+    case MMX_FORMAT_JSON:
+        return mmx_write_json(text, report);
+    case MMX_FORMAT_PROMETHEUS:
+        return mmx_write_prometheus(text, report);
+    case MMX_FORMAT_PPROF:
+        return mmx_write_pprof(text, report, history->peak);
+    case MMX_FORMAT_PPROF_EXIT:
+        return mmx_write_pprof(text, report, history->last);
+    case MMX_FORMAT_FOLDED:
+        return mmx_write_folded(text, report, history->peak);
+    case MMX_FORMAT_FOLDED_EXIT:
+        return mmx_write_folded(text, report, history->last);
+    }
+}
+
+static void gather(struct mmx_report *report) {
+    report->number++;
+    report->history = mmx_history_open();
+    if (mmx_watch.is_exact) {
+        report->kernel_peak_bytes = mmx_process_peak_resident_bytes();
+        report->threads = mmx_calls_first_record();
+        report->ended_threads = mmx_calls_of_ended_threads();
+    }
+    bool wants_profile = mmx_watch.is_sampling && mmx_settings.format != MMX_FORMAT_PROMETHEUS;
+    report->profile =
+        wants_profile && mmx_profile_open(&reporter->profile) ? &reporter->profile : NULL;
+    mmx_children_read(&report->children);
+}
+
+static void issue(enum mmx_reason reason, int exit_status) {
+    struct mmx_report *report = &reporter->report;
+    report->reason = reason;
+    report->exit_status = exit_status;
+    gather(report);
+    struct mmx_text text = mmx_text_in(reporter->text, sizeof reporter->text);
+    do write_report(&text, report);
+    while (mmx_text_is_full(&text) && mmx_text_enlarge(&text));
+    mmx_history_close();
+    if (report->profile) mmx_profile_close(&reporter->profile);
+
+    /* When all report, the first speaks for them about a full disk at exit. */
+    bool is_ending = reason == MMX_FOR_EXIT;
+    bool may_warn = reporter->is_first || mmx_settings.procs.who != MMX_PROCS_ALL;
+    /* A person can use the start of a report, but a program would choke on it. */
+    if (!mmx_text_is_full(&text) || mmx_settings.format == MMX_FORMAT_TEXT)
+        mmx_output_write(&text, (struct mmx_delivery){report->number, is_ending, may_warn});
+    mmx_text_discard(&text);
+}
+
+static bool take_turn(void) {
+    for (int waits = 0; __atomic_exchange_n(&reporter->is_busy, true, __ATOMIC_ACQUIRE); waits++) {
+        if (waits == WAITS_MAX) return false;
+        mmx_clock_sleep_ms(WAIT_MS);
+    }
+    return true;
+}
+
+void mmx_report_exit(int status) {
+    if (!mmx_report_is_due() || !__atomic_exchange_n(&reporter->due_pid, 0, __ATOMIC_RELAXED))
+        return;
+    /* A report of this thread's that a signal interrupted will never go on. */
+    if (is_reporting || take_turn()) issue(MMX_FOR_EXIT, status);
+}
+
+MMX_COLD void mmx_report_live(enum mmx_reason reason) {
+    if (!mmx_report_is_due() || !take_turn()) return;
+    mmx_poke(is_reporting, true);
+    mmx_peak_note(); /* an idle program's timeline gets its points from here */
+    if (mmx_peek(reporter->due_pid)) issue(reason, MMX_STATUS_UNKNOWN);
+    mmx_poke(is_reporting, false);
+    __atomic_store_n(&reporter->is_busy, false, __ATOMIC_RELEASE);
+}
+
+void mmx_report_refusal(size_t size) {
+    size_t limit = mmx_settings.limit_bytes, none = 0;
+    if (limit == MMX_NEVER || !mmx_report_is_due()) return;
+    /* With this much room left, it was the kernel that refused. */
+    size_t room = limit - mmx_min(mmx_held_bytes() + MMX_REGION_BYTES, limit);
+    if (size >= room &&
+        __atomic_compare_exchange_n(&reporter->report.refused_bytes, &none, mmx_max(size, 1), false,
+                                    __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        mmx_report_live(MMX_FOR_LIMIT);
+}
+
+static MMX_COLD void describe_for_programs(struct mmx_origin *origin) {
+    origin->parent_pid = mmx_process_parent_id();
+    origin->start_unix_ms = mmx_clock_unix_ms();
+    if (origin->host.start) return; /* a forked child keeps the rest */
+    struct mmx_text host = mmx_text_in(reporter->host, sizeof reporter->host);
+    mmx_process_add_host_name(&host);
+    origin->host = (struct mmx_span){host.bytes, host.length};
+    struct mmx_text command = mmx_text_in(reporter->command, sizeof reporter->command);
+    mmx_file_read("/proc/self/cmdline", &command);
+    origin->command = (struct mmx_span){command.bytes, command.length};
+}
+
+static bool start_reporting(void) {
+    struct mmx_origin *origin = &reporter->report.origin;
+    origin->pid = mmx_process_id();
+    origin->start_clock_ms = mmx_clock_ms();
+    if (mmx_settings.format != MMX_FORMAT_TEXT) describe_for_programs(origin);
+    reporter->due_pid = mmx_peak_start() ? origin->pid : 0;
+    return reporter->due_pid;
+}
+
+bool mmx_reporter_restart(void) {
+    reporter->is_first = reporter->is_busy = false;
+    reporter->report.number = reporter->report.refused_bytes = 0;
+    if (mmx_settings.procs.who != MMX_PROCS_FIRST) {
+        mmx_watch_restart();
+        return start_reporting();
+    }
+    reporter->due_pid = 0;
+    mmx_watch_stop();
+    mmx_peak_only_publish();
+    return false;
+}
+
+/* The first process looks at the output even if it will not report, so that a bad path gets one
+ * warning and not one from each descendant. */
+static MMX_COLD bool prepare(bool is_first, bool reports) {
+    reporter = mmx_private_memory(sizeof *reporter);
+    if (!reporter) return false;
+    reporter->is_first = is_first;
+    struct mmx_text name = mmx_text_in(reporter->program, sizeof reporter->program);
+    mmx_text_add(&name, "%s", mmx_role_program());
+    reporter->report.origin.program = reporter->program;
+    reporter->report.settings = &mmx_settings;
+    if (!mmx_output_prepare(reporter->program) || !reports) return false;
+    if (mmx_settings.procs.who == MMX_PROCS_FIRST) mmx_children_start(reporter->program);
+    return start_reporting();
+}
+
+bool mmx_reporter_start(void) {
+    if (mmx_settings.stats == MMX_STATS_OFF) return false;
+    bool is_first = mmx_role_claim_first();
+    bool reports = mmx_role_reports(is_first);
+    if (is_first || reports) return prepare(is_first, reports);
+    if (mmx_children_join(mmx_role_program())) mmx_peak_only_publish();
+    return false;
+}

@@ -1,0 +1,23 @@
+/* reporter.h - gathers a report, has it written in the chosen format, and delivers it. Nothing here
+ * allocates from the heap or changes errno. */
+#ifndef MMX_REPORTER_H
+#define MMX_REPORTER_H
+#include "report/report.h"
+
+/* Called once before main, and in the child of each fork of a process that reports. Both say
+ * whether this one will. */
+bool mmx_reporter_start(void);
+bool mmx_reporter_restart(void);
+
+bool mmx_report_is_due(void);
+
+/* The last report. Safe in a signal handler, as _exit must be. */
+void mmx_report_exit(int status);
+
+/* A report from a process that goes on. */
+void mmx_report_live(enum mmx_reason reason);
+
+/* Follows any request that failed for want of memory, and reports the first that hit MMX_LIMIT. */
+void mmx_report_refusal(size_t size);
+
+#endif

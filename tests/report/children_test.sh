@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# A wrapper's report points to its largest child.
+source "$(dirname "$0")/harness.sh"
+
+cp "$heap" small
+cp "$heap" large
+printf 'all: a b c\na c:\n\t@./small add 1000 1000\nb:\n\t@./large add 30000 1000\n' >Makefile
+run 0 make -j3
+expect 1 '^mmx: ' err
+expect 1 '^Children ran 3 programs; largest child large, ~[23][0-9]\.. MiB: see MMX_PROCS=large$' err
+run 0 MMX_PROCS=large make -j3
+expect 1 '^mmx: large ' err
+expect 0 Children err
+
+run 0 MMX_STATS=line timeout 60 ./large add 30000 1000
+expect 1 '' err
+expect 1 '; largest child large, ' err
+
+echo "== one that was killed counts, and so does one that was only forked"
+run 0 dash -c './large add 30000 1000 die; exit 0'
+expect 1 'largest child large, ~[23][0-9]\.' err
+run 0 ./large fork add 30000 1000
+expect 1 'largest child large, ~[23][0-9]\.' err
+
+echo "== an odd name is still a pattern that a shell can take"
+cp "$heap" "it's \$odd"
+run 0 timeout 60 "./it's \$odd" add 30000 1000
+expect 1 "see MMX_PROCS='it?s??odd'$" err
+
+echo "== a program without children says nothing of them"
+run 0 ./large add 1000 1000
+expect 0 child err
+
+echo "== another command's table is left alone"
+run 0 dash -c '_MMX_FIRST=1:1: ./large add 30000 1000; _MMX_CHILDREN=x ./large add 30000 1000; exit'
+expect 0 'largest child large' err
