@@ -21,7 +21,7 @@ static void check_settings(const struct mmx_settings *settings) {
     require(settings->limit_bytes > 0);
     require(settings->cache_max_bytes <= PTRDIFF_MAX);
     require(settings->release_ms <= PTRDIFF_MAX || settings->release_ms == MMX_NEVER);
-    require(settings->huge_pages <= MMX_HUGE_ON && settings->stats <= MMX_STATS_SHORT);
+    require(settings->huge_pages <= MMX_HUGE_ON && settings->stats <= MMX_STATS_FULL);
     require(settings->procs.pattern.length < MMX_PATTERN_BYTES);
 }
 
