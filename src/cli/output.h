@@ -1,0 +1,13 @@
+/* output.h - writes a file so that it is either complete or as it was. */
+#ifndef MMX_CLI_OUTPUT_H
+#define MMX_CLI_OUTPUT_H
+#include <stddef.h>
+
+/* "-" is stdout. A device or a pipe is written in place, and a symbolic link is followed. Both
+ * functions fail with a message. */
+void cli_write_file(const char *path, const char *bytes, size_t length);
+
+/* For use before long work. Changes nothing. */
+void cli_require_writable(const char *path);
+
+#endif
