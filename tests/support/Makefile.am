@@ -10,4 +10,4 @@ libsupport_la_LDFLAGS =
 
 check_PROGRAMS = owner_helper
 
-EXTRA_DIST = check_on_musl.c port_skips preload
+EXTRA_DIST = check_on_musl.c libgcc_on_musl.c port_skips preload
