@@ -36,10 +36,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const size_t prefix_length = strlen(MMX_SETTING_PREFIX);
     struct mmx_settings settings = mmx_settings;
     struct mmx_settings_draft draft = {.settings = &settings};
+    /* Like an environment, the entries outlive the settings that point into them. */
+    char **entries = calloc(size + 1, sizeof *entries);
+    require(entries);
+    size_t count = 0;
     for (size_t at = 0; at < size;) {
         size_t length = strnlen((const char *)data + at, size - at);
         /* A block of its own, so that AddressSanitizer sees a read past either end. */
-        char *entry = calloc(prefix_length + length + 1, 1);
+        char *entry = entries[count++] = calloc(prefix_length + length + 1, 1);
         require(entry);
         memcpy(stpcpy(entry, MMX_SETTING_PREFIX), data + at, length);
         at += length + 1;
@@ -48,7 +52,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         struct mmx_text warning = mmx_text_in(buffer, sizeof buffer);
         if (!mmx_settings_parse(&draft, entry, &warning) || warning.length) check_warning(&warning);
         check_settings(&settings);
-        free(entry);
     }
+    while (count) free(entries[--count]);
+    free(entries);
     return 0;
 }
