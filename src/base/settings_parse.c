@@ -313,8 +313,9 @@ static void warn_of_name(struct mmx_text *warning, struct mmx_span name, struct 
 static enum mmx_format format_of_path(struct mmx_span path) {
     size_t dot = path.length;
     while (dot && path.start[dot - 1] != '.') dot--;
+    if (!dot) return MMX_FORMAT_TEXT;
     struct mmx_span extension = {path.start + dot, path.length - dot};
-    int meaning = dot ? mmx_spelling_find(extension, FORMATS) : MMX_NO_MEANING;
+    int meaning = mmx_spelling_find(extension, FORMATS);
     return meaning == MMX_NO_MEANING ? MMX_FORMAT_TEXT : (enum mmx_format)meaning;
 }
 

@@ -6,9 +6,9 @@
 
 #define MMX_SHARED_BYTES 4096
 
-/* Zeroed. NULL if refused. */
+/* Both give NULL if refused, or if asking might be fatal. The page starts zeroed. */
 void *mmx_shared_memory_create(size_t *number);
-/* NULL if refused. Numbers are reused, so the caller must recognise the contents. */
+/* Numbers are reused, so the caller must recognise the contents. */
 void *mmx_shared_memory_attach(size_t number);
 void mmx_shared_memory_detach(void *start);
 

@@ -2,6 +2,15 @@
 # A wrapper's report points to its largest child.
 source "$(dirname "$0")/harness.sh"
 
+echo "== under a filter that kills for shared memory, programs run and nothing is said"
+run 0 dash -c "'$heap' sandbox -- '$heap' add 30000 1000 && exit"
+expect 0 'largest child heap_helper, ~[0-9.]* MiB' err
+run 0 "$heap" sandbox -- dash -c "'$heap' add 30000 1000; exit"
+expect 1 '^mmx: dash ' err
+expect 0 child err
+# The rest cannot hold where the tests themselves are in such a sandbox.
+if grep -q '^NoNewPrivs:.1' /proc/self/status; then exit; fi
+
 cp "$heap" small
 cp "$heap" large
 printf 'all: a b c\na c:\n\t@./small add 1000 1000\nb:\n\t@./large add 30000 1000\n' >Makefile

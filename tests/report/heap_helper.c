@@ -2,6 +2,8 @@
  * see `steps`. It prints through no stream, since that would allocate. */
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -11,12 +13,14 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum { KEPT_MAX = 1 << 21, PAGE = 4096, THREADS_MAX = 8, SLOTS = 512 };
 
 static size_t number[3]; /* of the current step */
+static char **command;   /* what follows "--" */
 static char *kept[KEPT_MAX];
 static size_t kept_count;
 
@@ -276,6 +280,21 @@ static void end_main_thread(void) {
     pthread_exit(NULL);
 }
 
+static void run_in_sandbox(void) {
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_shmget, 2, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_shmat, 1, 0),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL),
+    };
+    struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
+    require(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+            prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0);
+    execvp(*command, command);
+    abort();
+}
+
 static void die(void) {
     raise(SIGKILL);
 }
@@ -308,6 +327,7 @@ static const struct {
     {"handle", 0, handle_own_signal},
     {"setuid", 0, set_user},
     {"pthread_exit", 0, end_main_thread},
+    {"sandbox", 0, run_in_sandbox}, /* -- COMMAND... */
     {"die", 0, die},
 };
 
@@ -318,6 +338,7 @@ int main(int argc, char **argv) {
             require(++step < sizeof steps / sizeof *steps);
         require(++at + steps[step].numbers <= argc);
         for (int i = 0; i < steps[step].numbers; i++) number[i] = strtoul(argv[at++], NULL, 10);
+        command = argv + at + 1;
         steps[step].run();
     }
     return 0;
