@@ -56,16 +56,26 @@ void mmx_file_close(int descriptor) {
     (void)mmx_syscall(SYS_close, descriptor);
 }
 
-int mmx_file_read(const char *path, struct mmx_text *text) {
+static int read_file(const char *path, struct mmx_text *text, bool to_its_end) {
     int descriptor = mmx_file_open_to_read(path);
     if (descriptor < 0) return descriptor;
     long got;
-    while ((got = mmx_syscall(SYS_read, descriptor, text->bytes + text->length,
-                              text->capacity - 1 - text->length)) > 0)
-        text->length += (size_t)got;
+    do {
+        got = mmx_syscall(SYS_read, descriptor, text->bytes + text->length,
+                          text->capacity - 1 - text->length);
+        if (got > 0) text->length += (size_t)got;
+    } while (got > 0 && to_its_end);
     text->bytes[text->length] = '\0';
     mmx_file_close(descriptor);
-    return (int)got;
+    return got < 0 ? (int)got : 0;
+}
+
+int mmx_file_read(const char *path, struct mmx_text *text) {
+    return read_file(path, text, true);
+}
+
+int mmx_file_read_once(const char *path, struct mmx_text *text) {
+    return read_file(path, text, false);
 }
 
 struct mmx_span mmx_file_map(const char *path) {

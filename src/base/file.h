@@ -23,8 +23,10 @@ int mmx_file_open_to_append(const char *path);
 int mmx_file_open_to_read(const char *path);
 void mmx_file_close(int descriptor);
 
-/* Adds as much of the file as fits, and returns 0. */
+/* Both add as much as fits, and return 0. The second is for a file of /proc that is made in one
+ * piece, and saves a call. */
 int mmx_file_read(const char *path, struct mmx_text *text);
+int mmx_file_read_once(const char *path, struct mmx_text *text);
 
 /* The whole of a plain file, until mmx_os_unmap. Empty if it cannot be had. */
 struct mmx_span mmx_file_map(const char *path);

@@ -34,7 +34,7 @@ static size_t number_after(const char *at, int skipped) {
 static size_t stat_field(int field) {
     char buffer[512];
     struct mmx_text line = mmx_text_in(buffer, sizeof buffer);
-    mmx_file_read("/proc/self/stat", &line);
+    mmx_file_read_once("/proc/self/stat", &line);
     size_t at = line.length;
     while (at > 0 && buffer[at - 1] != ')') at--; /* the name may hold spaces and brackets */
     return number_after(buffer + at, field - NAME_FIELD);
@@ -49,7 +49,7 @@ void mmx_process_add_start_time(struct mmx_text *text) {
 struct mmx_process_memory mmx_process_memory(void) {
     char buffer[160];
     struct mmx_text line = mmx_text_in(buffer, sizeof buffer);
-    mmx_file_read("/proc/thread-self/statm", &line);
+    mmx_file_read_once("/proc/thread-self/statm", &line);
     size_t resident = number_after(buffer, 1), shared = number_after(buffer, 2);
     return (struct mmx_process_memory){resident << mmx_page_shift, (resident - shared)
                                                                        << mmx_page_shift};
@@ -58,7 +58,7 @@ struct mmx_process_memory mmx_process_memory(void) {
 size_t mmx_process_peak_resident_bytes(void) {
     char buffer[2048];
     struct mmx_text lines = mmx_text_in(buffer, sizeof buffer);
-    mmx_file_read("/proc/thread-self/status", &lines);
+    mmx_file_read_once("/proc/thread-self/status", &lines);
     for (const char *at = buffer; *at; at++) {
         const char *value = mmx_after_prefix(at, "\nVmHWM:");
         if (value) return number_after(value, 0) * MMX_KIB;

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "base/compiler.h"
 #include <stdarg.h>
 
 enum { DIGITS_MAX = 20, UNTRUSTED_COLUMNS_MAX = 160 };
@@ -14,7 +15,7 @@ struct mmx_text mmx_text_in(char *buffer, size_t capacity) {
     return (struct mmx_text){buffer, capacity, 0};
 }
 
-void mmx_text_add_char(struct mmx_text *text, char byte) {
+MMX_NOINLINE void mmx_text_add_char(struct mmx_text *text, char byte) {
     if (mmx_text_is_full(text)) return;
     text->bytes[text->length++] = byte;
     text->bytes[text->length] = '\0';

@@ -72,6 +72,7 @@ MMX_INLINE void release_unwatched(void *block) {
 }
 
 static MMX_NOINLINE void release_watched(void *block) {
+    __builtin_prefetch(block, 1); /* so that its cache miss overlaps the watcher's */
     mmx_watch_freeing(block);
     release_unwatched(block);
 }
@@ -107,10 +108,9 @@ MMX_EXPORT HOT void *calloc(size_t count, size_t each) {
 typedef void *resizer(void *block, size_t size);
 typedef void *mover(void *block, size_t usable, size_t size);
 
-MMX_INLINE void *move_slot(struct mmx_cache *cache, void *block, size_t usable, size_t size,
-                           resizer *otherwise) {
+MMX_INLINE void *move_slot(void *block, size_t usable, size_t size, resizer *otherwise) {
     void *moved;
-    if (!mmx_fast_allocate(cache, mmx_room_to_grow(usable, size), &moved))
+    if (!mmx_fast_allocate(mmx_my_cache, mmx_room_to_grow(usable, size), &moved))
         return otherwise(block, size);
     memcpy(moved, block, mmx_min(usable, size));
     release_unwatched(block);
@@ -125,24 +125,31 @@ MMX_INLINE void *resize(struct mmx_cache *cache, void *block, size_t size, mover
     return mmx_fast_resize_medium(cache, block, size) ? block : otherwise(block, size);
 }
 
-static void *move_watched(void *block, size_t usable, size_t size) {
-    return move_slot(mmx_my_cache, block, usable, size, mmx_reallocate);
+static MMX_NOINLINE void *reallocate_in_heap(void *block, size_t size) {
+    return finish(mmx_reallocate(block, size), size);
 }
 
+static MMX_NOINLINE void *move(void *block, size_t usable, size_t size) {
+    return move_slot(block, usable, size, reallocate_in_heap);
+}
+
+static void *move_unfinished(void *block, size_t usable, size_t size) {
+    return move_slot(block, usable, size, mmx_reallocate);
+}
+
+/* The watcher must have the block back before a snapshot is taken. */
 static MMX_NOINLINE void *reallocate_watched(void *block, size_t size) {
-    struct mmx_watched_move move = mmx_watch_moving(block, size);
-    void *moved = resize(mmx_my_cache, block, size, move_watched, mmx_reallocate);
-    mmx_watch_moved(&move, moved, size);
+    struct mmx_watched_move was = mmx_watch_moving(block, size);
+    void *moved = resize(mmx_my_cache, block, size, move_unfinished, mmx_reallocate);
+    mmx_watch_moved(&was, moved, size);
     return finish(moved, size);
 }
 
 static MMX_NOINLINE void *reallocate_slowly(void *block, size_t size) {
-    return mmx_watch.is_on ? reallocate_watched(block, size)
-                           : finish(mmx_reallocate(block, size), size);
-}
-
-static MMX_NOINLINE void *move(void *block, size_t usable, size_t size) {
-    return move_slot(mmx_fast_cache, block, usable, size, reallocate_slowly);
+    if (!mmx_watch.is_on) return reallocate_in_heap(block, size);
+    return mmx_watch_passes_move(block, size)
+               ? resize(mmx_my_cache, block, size, move, reallocate_in_heap)
+               : reallocate_watched(block, size);
 }
 
 static MMX_NOINLINE void *free_for_realloc(void *block) {

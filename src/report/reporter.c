@@ -66,7 +66,7 @@ static void gather(struct mmx_report *report) {
     mmx_children_read(&report->children);
 }
 
-static void issue(enum mmx_reason reason, int exit_status) {
+static MMX_COLD void issue(enum mmx_reason reason, int exit_status) {
     struct mmx_report *report = &reporter->report;
     report->reason = reason;
     report->exit_status = exit_status;

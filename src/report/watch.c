@@ -44,12 +44,15 @@ static struct mmx_thread_record *my_record(void) {
     return mmx_likely(record) || (record = mmx_calls_register()) ? record : &spare;
 }
 
+MMX_INLINE void count_call(struct mmx_thread_record *record, size_t size, bool is_new) {
+    size_t *count = is_new ? &record->calls.allocations : &record->calls.reallocations;
+    mmx_bump(*count, 1);
+    mmx_bump(record->calls.allocated_bytes, size);
+}
+
 static MMX_NOINLINE void *enter_slowly(void *block, size_t size, bool is_new) {
     if (mmx_watch.is_exact) {
-        struct mmx_thread_record *record = my_record();
-        mmx_bump(record->calls.allocations, is_new);
-        mmx_bump(record->calls.reallocations, !is_new);
-        mmx_bump(record->calls.allocated_bytes, size);
+        count_call(my_record(), size, is_new);
         if (!mmx_ledger_add_quickly(block, size)) mmx_ledger_add(block, size);
     }
     /* The sampler hands out its countdown in one piece, or not at all if every call is wanted. */
@@ -64,17 +67,20 @@ static MMX_NOINLINE void *enter_slowly(void *block, size_t size, bool is_new) {
     return block;
 }
 
-void *mmx_watch_allocated(void *block, size_t size) {
+MMX_INLINE void *enter(void *block, size_t size, bool is_new) {
     struct mmx_thread_record *record = mmx_my_record;
     if (mmx_unlikely(!record || !mmx_watch.is_exact) ||
         (mmx_watch.is_sampling && mmx_bytes_to_sample <= (ptrdiff_t)size) ||
         !mmx_ledger_add_quickly(block, size))
-        return enter_slowly(block, size, true);
-    mmx_bump(record->calls.allocations, 1);
-    mmx_bump(record->calls.allocated_bytes, size);
+        return enter_slowly(block, size, is_new);
+    count_call(record, size, is_new);
     mmx_bytes_to_sample -= (ptrdiff_t)size;
     mmx_unwatched_bytes = 0;
     return block;
+}
+
+void *mmx_watch_allocated(void *block, size_t size) {
+    return enter(block, size, true);
 }
 
 /* `fall_bytes` are about to go. */
@@ -140,12 +146,12 @@ struct mmx_watched_move mmx_watch_moving(const void *block, size_t size) {
     struct mmx_watched_move move = {.block = block};
     if (mmx_watch.is_exact && !take_out_quickly(block, &move.requested))
         move.requested = take_out(block, "realloc", size);
-    if (mmx_may_be_sampled(block)) move.sample = mmx_sampler_detach(block);
+    if (mmx_watch.is_sampling && mmx_may_be_sampled(block)) move.sample = mmx_sampler_detach(block);
     return move;
 }
 
 void mmx_watch_moved(const struct mmx_watched_move *move, void *moved, size_t size) {
     if (move->sample) moved ? mmx_sampler_drop(move->sample) : mmx_sampler_attach(move->sample);
     if (!moved && mmx_watch.is_exact) mmx_ledger_add(move->block, move->requested);
-    if (moved && mmx_watch_wants_allocation(size)) enter_slowly(moved, size, false);
+    if (moved && mmx_watch_wants_allocation(size)) enter(moved, size, false);
 }

@@ -37,7 +37,13 @@ void mmx_watch_freeing(const void *block);
 
 void mmx_watch_failed(void);
 
-/* Around every realloc of a block to a size. `moved` is NULL if it failed. */
+/* For a realloc of a block to a size: true if it is of no interest, and has been counted. */
+MMX_INLINE bool mmx_watch_passes_move(const void *block, size_t size) {
+    return (size_t)mmx_unwatched_bytes > size && !mmx_may_be_sampled(block) &&
+           !mmx_watch_wants_allocation(size);
+}
+
+/* These go around any other. `moved` is NULL if it failed. */
 struct mmx_watched_move {
     const void *block;
     size_t requested;

@@ -64,7 +64,7 @@ report r.json "$heap" add 500000 100 thin 0
 holds r.json '.peak.requested | near(50000000; 1000000)'
 
 echo "== the default's estimates are within 2% of the total, also for periodic sizes"
-for steps in "periodic 400000 17 "{3,129} "spread 400000 1 100" "add 400000 1"; do
+for steps in "periodic 400000 17 "{2,3,4,8,32,64,128,129} "spread 400000 1 100" "add 400000 1"; do
     # shellcheck disable=SC2086 # words
     report exact.json "$heap" $steps
     # shellcheck disable=SC2086

@@ -31,16 +31,21 @@ static unsigned granule_shift(const struct mmx_shape *shape) {
 static uint8_t *slack_for(const void *block, const struct mmx_shape *shape) {
     struct mmx_ledger_leaf *leaf = leaf_for(block);
     if (!leaf) return NULL;
-    uintptr_t *link = &leaf->slack_tables[mmx_index_in_leaf(block)];
-    uintptr_t table = mmx_peek(*link);
+    struct mmx_ledger_unit *unit = &leaf->units[mmx_index_in_leaf(block)];
+    uintptr_t table = mmx_peek(unit->table);
     unsigned shift = granule_shift(shape);
     if (mmx_unlikely(!table || (table & 63) > shift)) {
         void *bytes = mmx_storage_allocate((MMX_UNIT_BYTES >> shift) + sizeof(wide_slack));
         if (!bytes) return lose();
         uintptr_t finer = (uintptr_t)bytes << 8 | shift;
-        if (__atomic_compare_exchange_n(link, &table, finer, false, __ATOMIC_RELAXED,
+        if (__atomic_compare_exchange_n(&unit->table, &table, finer, false, __ATOMIC_RELAXED,
                                         __ATOMIC_RELAXED))
             table = finer;
+    }
+    if (shape->class != MMX_NOT_A_SLOT && shape->size < MMX_WIDE_SLACK_BYTES &&
+        mmx_peek(unit->quick_tag) != mmx_class_tag(shape->class)) {
+        mmx_poke(unit->slot_bytes, (uint32_t)shape->size);
+        __atomic_store_n(&unit->quick_tag, (uint32_t)mmx_class_tag(shape->class), __ATOMIC_RELEASE);
     }
     return mmx_slack_of(table, block);
 }

@@ -32,12 +32,19 @@ static inline size_t mmx_ledger_bin_of(size_t size) {
     return mmx_bin_of(size - 1);
 }
 
+/* Most blocks do not record what was asked for, so a unit has a table of their slack: a byte per
+ * granule, as coarse as its blocks allow. */
+struct mmx_ledger_unit {
+    uintptr_t table; /* its address << 8 | the granule's shift */
+    /* What the quick calls need, if the unit still has this tag. Set after `table`, with release.
+     */
+    uint32_t quick_tag;
+    uint32_t slot_bytes;
+};
+
 /* 4 GiB of addresses. */
 struct mmx_ledger_leaf {
-    /* Most blocks do not record what was asked for, so a unit has a table of their slack: a byte
-     * per granule, as coarse as its blocks allow. This is its address << 8 | the granule's shift.
-     */
-    uintptr_t slack_tables[MMX_LEAF_UNITS];
+    struct mmx_ledger_unit units[MMX_LEAF_UNITS];
     uint64_t tiles[MMX_LEAF_UNITS * (MMX_UNIT_BYTES / MMX_TILE_BYTES)];
 };
 
@@ -94,17 +101,14 @@ struct mmx_small_slot {
 
 MMX_INLINE bool mmx_ledger_find_small_slot(const void *block, struct mmx_small_slot *slot) {
     size_t tag = mmx_tag_of(block);
-    if (mmx_unlikely(tag < MMX_TAG_FIRST_CLASS)) return false;
-    slot->class = mmx_tag_class(tag);
-    slot->size = mmx_class_bytes(slot->class);
-    struct mmx_ledger_leaf *leaf = mmx_ledger_leaf_of(block);
-    if (mmx_unlikely(!leaf || slot->size >= MMX_WIDE_SLACK_BYTES ||
-                     (uintptr_t)block % MMX_TILE_BYTES + slot->size > MMX_TILE_BYTES))
-        return false;
-    uintptr_t table = mmx_peek(leaf->slack_tables[mmx_index_in_leaf(block)]);
-    slot->slack = mmx_slack_of(table, block);
-    slot->tile = mmx_tile_of(leaf, block);
-    return mmx_likely(table && slot->size >> (table & 63));
+    struct mmx_ledger_leaf *leaf = mmx_likely(tag) ? mmx_ledger_leaf_of(block) : NULL;
+    if (mmx_unlikely(!leaf)) return false;
+    const struct mmx_ledger_unit *unit = &leaf->units[mmx_index_in_leaf(block)];
+    if (mmx_unlikely(__atomic_load_n(&unit->quick_tag, __ATOMIC_ACQUIRE) != tag)) return false;
+    *slot = (struct mmx_small_slot){mmx_tag_class(tag), mmx_peek(unit->slot_bytes),
+                                    mmx_slack_of(mmx_peek(unit->table), block),
+                                    mmx_tile_of(leaf, block)};
+    return mmx_likely((uintptr_t)block % MMX_TILE_BYTES + slot->size <= MMX_TILE_BYTES);
 }
 
 /* These two do the same as the general calls, or give up having changed nothing. */

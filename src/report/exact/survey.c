@@ -191,10 +191,11 @@ static void add_arenas(struct survey *survey) {
  * addresses go only to the kernel. */
 static void add_own_mappings(struct survey *survey) {
     struct mmx_range block = {0};
-    for (const struct mmx_range *next; (next = mmx_large_next_mapping(&block));) {
-        const char *previous_end = mmx_range_end(&block);
+    for (const struct mmx_range *next = mmx_large_next_mapping(NULL); next;
+         next = mmx_large_next_mapping(&block)) {
+        uintptr_t previous_start = (uintptr_t)block.start;
         block = *next;
-        if (block.start < previous_end || !block.size) break;
+        if ((uintptr_t)block.start <= previous_start) break;
         meet_large(survey, block.start, block.requested, block.size);
         mmx_residency_scan(&survey->residency, block.start, mmx_range_end(&block), add_large,
                            survey);

@@ -100,7 +100,7 @@ static bool make_room(struct mmx_profile *profile) {
     return true;
 }
 
-bool mmx_profile_open(struct mmx_profile *profile) {
+MMX_COLD bool mmx_profile_open(struct mmx_profile *profile) {
     *profile = (struct mmx_profile){0};
     if (!make_room(profile)) return false;
     while (mmx_text_enlarge(&profile->maps)) {
