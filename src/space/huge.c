@@ -2,9 +2,10 @@
  * the advice is withdrawn, so the process keeps few mappings however large its heap grows. */
 #include "space/huge.h"
 #include "base/settings.h"
+#include "space/ranges.h"
 
-/* A half-used huge page wastes 1 MiB, so smaller heaps get none. */
-#define MIN_HEAP_BYTES (8 * MMX_MIB)
+/* A half-used huge page wastes 1 MiB, so a heap first fills most of two regions without. */
+#define MIN_HEAP_BYTES (MMX_REGION_BYTES * 7 / 4)
 /* One sparse byte cancels this many dense ones, which bounds the waste in huge pages. */
 #define SPARSE_WEIGHT 7
 #define MAX_DENSITY ((ptrdiff_t)(2 * MMX_REGION_BYTES))
@@ -31,8 +32,7 @@ static bool was_written(char *page) {
 
 static bool needs_evidence(void) {
     size_t held = mmx_held_bytes();
-    if (!is_possible() || held < MIN_HEAP_BYTES / 2 || mmx_peek(trusted_bytes) >= held)
-        return false;
+    if (!is_possible() || held < MIN_HEAP_BYTES || mmx_peek(trusted_bytes) >= held) return false;
     size_t skips_left = mmx_peek(skips);
     if (skips_left) mmx_poke(skips, skips_left - 1);
     return !skips_left;
@@ -57,14 +57,13 @@ void mmx_huge_observe(char *block, size_t size) {
 /* A heap that only grows frees nothing to learn from, but has often filled one run by the time it
  * asks for the next. The last quarter of a run may be no block's. With a second thread, the pages
  * could be protected between our test and our read. */
-static void observe_previous(char *start, size_t size) {
+static void observe_previous_run(char *next) {
     static char *previous;
-    static size_t previous_bytes;
-    if (previous && !mmx_locks_needed() && !mmx_holds_every_lock && needs_evidence() &&
-        !vouches(previous, previous_bytes - previous_bytes / 4))
+    const struct mmx_range *run = previous ? mmx_unit_of(previous)->run : NULL;
+    if (run && previous != next && !mmx_locks_needed() && !mmx_holds_every_lock &&
+        needs_evidence() && !vouches(run->start, run->size - run->size / 4))
         mmx_poke(trusted_bytes, 0);
-    previous = start;
-    previous_bytes = size;
+    previous = next;
 }
 
 static bool spend_trust(size_t size) {
@@ -74,10 +73,9 @@ static bool spend_trust(size_t size) {
     return true;
 }
 
-bool mmx_huge_wanted(char *start, size_t size, enum mmx_use use) {
+bool mmx_huge_wanted(size_t size, enum mmx_use use) {
     if (!is_possible()) return false;
     if (mmx_settings.huge_pages == MMX_HUGE_ON) return true;
-    if (use == MMX_USE_UNKNOWN) observe_previous(start, size);
     bool dense = use == MMX_USE_DENSE || (use == MMX_USE_UNKNOWN && spend_trust(size));
     /* A run of a region or more shares little with its neighbours. */
     if (size < MMX_REGION_BYTES) {
@@ -138,7 +136,9 @@ static bool promote_region(struct mmx_keeper *space, char *region, const char *r
 void mmx_huge_promote(struct mmx_keeper *space, char *start, size_t size, enum mmx_use use) {
     char *region = mmx_align_down(start, MMX_REGION_BYTES);
     while (region < start + size && mmx_region_is_huge(region)) region += MMX_REGION_BYTES;
-    if (region >= start + size || !mmx_huge_wanted(start, size, use)) return;
+    if (region >= start + size) return;
+    if (use == MMX_USE_UNKNOWN) observe_previous_run(start);
+    if (!mmx_huge_wanted(size, use)) return;
 
     char *promoted = region = mmx_align_up(start, MMX_REGION_BYTES);
     for (; region < start + size; region += MMX_REGION_BYTES) {

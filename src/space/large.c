@@ -88,7 +88,7 @@ static void *allocate_mapping(const struct mmx_request *request) {
     if (start && (mapping = mmx_range_new(start, size))) {
         mapping->requested = request->size;
         list_mapping(mapping);
-        huge = mmx_huge_wanted(start, mmx_large_usable(request->size), expected_use(request));
+        huge = mmx_huge_wanted(mmx_large_usable(request->size), expected_use(request));
     }
     mmx_unlock(&mmx_space.lock);
     if (mapping) {
