@@ -3,21 +3,36 @@
 #define MMX_CLI_PROCESSES_H
 #include "cli/reports/reports.h"
 
-/* Starts as all zero, but for the two filters. */
-struct mmx_processes {
-    size_t only_pid;          /* 0 for any */
-    const char *only_program; /* a shell pattern; NULL for any */
-
-    size_t report_count; /* before the filters */
-    json_t *by_identity;
-    /* Only this one keeps its timeline, heap maps, threads and call sites. */
-    json_t *largest;
+/* As the user typed them; NULL for any. */
+struct cli_filter {
+    const char *pid;
+    const char *program; /* a shell pattern */
 };
 
-/* A visitor, whose context is a struct mmx_processes. Keeps the last report of each process. */
-void mmx_processes_add(json_t *report, void *processes);
+/* clang-format off */
+#define CLI_PROGRAM_OPTION(filter)                                                                 \
+    {.name = "program", .value_name = "PATTERN", .value = &(filter).program,                       \
+     .help = "Only the processes whose program's name matches, as in 'cc1*'"}
+#define CLI_ROWS_OPTION(typed)                                                                     \
+    {.name = "top", .value_name = "N", .value = &(typed),                                          \
+     .help = "The length of each list: a number, or all; the default is 10"}
+/* clang-format on */
 
-/* Ends the gathering. Returns a new array of reports, the highest peak first; it may be empty. */
-json_t *mmx_processes_rank(struct mmx_processes *processes);
+enum { CLI_DEFAULT_ROWS = 10 };
+/* `typed` may be NULL. Fails with a message. */
+size_t cli_parse_rows(const char *typed);
+
+/* Returns a new array with the last report of each process in the files, the highest peak first.
+ * Only that first one keeps its timeline, heap maps, threads and call sites. `paths` ends with
+ * NULL. Fails with a message if a file is bad or no process is left. */
+json_t *cli_load_processes(char *const *paths, struct cli_filter filter);
+
+static inline size_t cli_peak_of(const json_t *report) {
+    return cli_number(json_object_get(report, "peak"), "total");
+}
+
+static inline bool cli_has_exited(const json_t *report) {
+    return g_str_equal(cli_string(report, "reason"), "exit");
+}
 
 #endif

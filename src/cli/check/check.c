@@ -1,0 +1,196 @@
+/* mmx check */
+#include "cli/check/budget.h"
+#include "cli/command.h"
+#include "cli/diff/changes.h"
+#include "cli/message.h"
+#include "cli/reports/processes.h"
+#include "cli/terminal.h"
+#include <math.h>
+
+/* Each is also the exit status. */
+enum verdict { PASS, OVER, UNKNOWN = CLI_EXIT_TROUBLE };
+
+static struct cli_filter filter;
+static const char *baseline_path;
+static GPtrArray *typed_limits, *typed_growths;
+static bool allows_unfinished;
+
+static double figure_of(const struct cli_budget *budget, const json_t *report) {
+    return cli_figure_in(budget->figure, json_object_get(report, budget->moment));
+}
+
+/* One that lacks the figure is the worst. Percentages are high in every tiny process, so they are
+ * taken from the largest. */
+static const json_t *worst_process(const struct cli_budget *budget, const json_t *ranked) {
+    const json_t *worst = json_array_get(ranked, 0);
+    if (budget->figure->unit == CLI_PER_CENT) return worst;
+    CLI_EACH (report, ranked)
+        if (isnan(figure_of(budget, report)) ||
+            figure_of(budget, report) > figure_of(budget, worst))
+            worst = report;
+    return worst;
+}
+
+static G_GNUC_PRINTF(1, 2) void print_detail(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *detail = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *printable = cli_printable(detail);
+    printf("         %s\n", printable);
+}
+
+static void print_cause(const struct cli_comparison *comparison, const char *kind,
+                        GPtrArray *(*find_changes)(const struct cli_comparison *)) {
+    g_autoptr(GPtrArray) changes = find_changes(comparison);
+    enum cli_unit unit = comparison->figure->unit == CLI_COUNT ? CLI_COUNT : CLI_BYTES;
+    for (size_t i = 0; i < changes->len; i++) {
+        const struct cli_change *change = changes->pdata[i];
+        double growth = change->after - change->before;
+        if (growth < 0) continue;
+        if (comparison->before)
+            return print_detail("%s that grew most: %s, %s", kind, change->label,
+                                cli_show_change(unit, growth).text);
+        return print_detail("largest %s: %s, %s", kind, change->label,
+                            cli_show_figure(unit, growth).text);
+    }
+}
+
+static void print_causes(const struct cli_comparison *comparison) {
+    unsigned parts = comparison->figure->parts;
+    if (parts & (parts - 1)) print_cause(comparison, "part", cli_changes_by_part);
+    print_cause(comparison, "size", cli_changes_by_size);
+    print_cause(comparison, "call site", cli_changes_by_site);
+}
+
+static enum verdict print_verdict(const struct cli_budget *budget, enum verdict verdict) {
+    static const char *const words[] = {[PASS] = "pass", [OVER] = "OVER", [UNKNOWN] = "UNKNOWN"};
+    static const enum cli_style styles[] = {CLI_GOOD, CLI_BAD, CLI_CAUTION};
+    printf("%s%-8s%s %s.%s", cli_style(stdout, styles[verdict]), words[verdict],
+           cli_style(stdout, CLI_PLAIN), budget->moment, budget->figure->name);
+    return verdict;
+}
+
+/* Why the figure cannot be judged, or NULL. */
+static const char *find_obstacle(const struct cli_budget *budget, const json_t *before,
+                                 const json_t *after) {
+    if (isnan(figure_of(budget, after)))
+        return budget->figure->unit == CLI_PER_CENT ? "no block was live then"
+                                                    : "only MMX_STATS=full and mmx run record it";
+    if (!before) return NULL;
+    if (isnan(figure_of(budget, before))) return "the baseline does not have it";
+    if (!cli_have_same_basis(before, after))
+        return "only one of the report and the baseline is at the level MMX_STATS=full";
+    return NULL;
+}
+
+static void print_figures(const struct cli_budget *budget, double value, double baseline) {
+    enum cli_unit unit = budget->figure->unit;
+    double limit = cli_budget_limit(budget, baseline);
+    printf(" is %s", cli_show_figure(unit, value).text);
+    if (budget->is_on_growth) printf(", was %s", cli_show_figure(unit, baseline).text);
+    printf(", limit %s", cli_show_figure(unit, limit).text);
+    if (value > limit) printf(" (%s)", cli_show_change(unit, value - limit).text);
+    putchar('\n');
+}
+
+static enum verdict judge(const struct cli_budget *budget, const json_t *baseline,
+                          const json_t *ranked) {
+    const json_t *before = budget->is_on_growth ? worst_process(budget, baseline) : NULL;
+    const json_t *after = worst_process(budget, ranked);
+    const char *obstacle = find_obstacle(budget, before, after);
+    if (obstacle) {
+        print_verdict(budget, UNKNOWN);
+        printf(": %s\n", obstacle);
+        return UNKNOWN;
+    }
+    double value = figure_of(budget, after), old = before ? figure_of(budget, before) : 0;
+    /* A program that was cut short might have gone on to use more. */
+    const json_t *largest = json_array_get(ranked, 0);
+    const json_t *witness = cli_has_exited(after) ? largest : after;
+    enum verdict verdict = value > cli_budget_limit(budget, old)          ? OVER
+                           : cli_has_exited(witness) || allows_unfinished ? PASS
+                                                                          : UNKNOWN;
+    print_verdict(budget, verdict);
+    print_figures(budget, value, old);
+    if (verdict == UNKNOWN)
+        print_detail("%s (pid %zu) was killed, or still ran; --allow-unfinished accepts that",
+                     cli_string(witness, "program"), cli_number(witness, "pid"));
+    if (verdict != OVER) return verdict;
+    if (json_array_size(ranked) > 1)
+        print_detail("process: %s (pid %zu), the worst of %zu", cli_string(after, "program"),
+                     cli_number(after, "pid"), json_array_size(ranked));
+    print_causes(&(struct cli_comparison){before, after, budget->moment, budget->figure});
+    return OVER;
+}
+
+static void parse_budgets(GArray *budgets, const GPtrArray *typed, bool is_on_growth) {
+    for (size_t i = 0; i < typed->len; i++) {
+        struct cli_budget budget;
+        const char *text = typed->pdata[i];
+        g_autofree char *problem = cli_parse_budget(text, is_on_growth, &budget);
+        if (problem) cli_fail("--%s %s: %s", is_on_growth ? "max-growth" : "max", text, problem);
+        g_array_append_val(budgets, budget);
+    }
+}
+
+static int check(char **paths) {
+    g_autoptr(GArray) budgets = g_array_new(false, false, sizeof(struct cli_budget));
+    parse_budgets(budgets, typed_limits, false);
+    parse_budgets(budgets, typed_growths, true);
+    if (!budgets->len) cli_fail("there is nothing to check; give --max or --max-growth");
+    if (typed_growths->len && !baseline_path) cli_fail("--max-growth needs --baseline");
+    if (!typed_growths->len && baseline_path) cli_fail("--baseline needs --max-growth");
+
+    const json_t *ranked = cli_load_processes(paths, filter), *baseline = NULL;
+    const json_t *largest = json_array_get(ranked, 0);
+    if (baseline_path) {
+        baseline = cli_load_processes((char *[]){(char *)baseline_path, NULL}, filter);
+        cli_warn_of_differences(json_array_get(baseline, 0), largest);
+    }
+    if (cli_number(largest, "exit_status"))
+        cli_warn("%s exited with status %zu", cli_string(largest, "program"),
+                 cli_number(largest, "exit_status"));
+    enum verdict overall = PASS;
+    for (size_t i = 0; i < budgets->len; i++) {
+        enum verdict verdict =
+            judge(&g_array_index(budgets, struct cli_budget, i), baseline, ranked);
+        if (overall != OVER && verdict != PASS) overall = verdict;
+    }
+    return (int)overall;
+}
+
+const struct cli_command cli_check = {
+    .name = "check",
+    .summary = "Hold saved reports to a memory budget",
+    .operands = "REPORT...",
+    .details =
+        "A FIGURE is peak. or exit. followed by a size (total, requested, rounding, metadata, "
+        "holes, cached, rss), a percentage (overhead, internal, external) or a count (blocks, "
+        "allocations, reallocations, frees, failures). Of several processes, the worst counts. "
+        "The exit status is 0 for a pass, 1 if a figure is over its budget, and 2 if mmx cannot "
+        "tell.",
+    .options =
+        (const struct cli_option[]){
+            {.name = "max",
+             .value_name = "FIGURE=LIMIT",
+             .values = &typed_limits,
+             .help = "A limit, as in peak.total=512M or peak.external=15%; may be repeated"},
+            {.name = "max-growth",
+             .value_name = "FIGURE=LIMIT",
+             .values = &typed_growths,
+             .help = "A limit on growth from the baseline, as in peak.total=5% or "
+                     "exit.requested=64K; may be repeated"},
+            {.name = "baseline",
+             .value_name = "FILE",
+             .value = &baseline_path,
+             .help = "The report that growth is measured from"},
+            {.name = "allow-unfinished",
+             .flag = &allows_unfinished,
+             .help = "Let a process pass that was killed, or had not yet exited"},
+            CLI_PROGRAM_OPTION(filter),
+            {0},
+        },
+    .least_operands = 1,
+    .main = check,
+};

@@ -1,0 +1,22 @@
+/* names.h - functions, commands and amounts as they are shown. */
+#ifndef MMX_CLI_NAMES_H
+#define MMX_CLI_NAMES_H
+#include "cli/reports/reports.h"
+#include "report/formats/prose.h"
+
+/* A demangled name without its result type, template arguments and parameters, for g_free. */
+char *cli_short_name(const char *function);
+
+/* Without its folder. */
+const char *cli_file_name(const char *path);
+
+/* Whether a frame is operator new, or the standard library of C++ or Rust. */
+bool cli_is_language_support(const json_t *frame);
+
+/* As a shell would need it, for g_free. Not yet printable. */
+char *cli_command_of(const json_t *report);
+
+/* In B, KiB or MiB. */
+struct mmx_cell cli_bytes(size_t bytes);
+
+#endif

@@ -1,0 +1,153 @@
+#include "cli/reports/restore.h"
+#include "base/settings_parse.h"
+#include "cli/reports/schema.h"
+#include "cli/reports/stacks.h"
+#include "report/formats/formats.h"
+#include "strategy/segregated/classes.h"
+
+const char *cli_restore_settings(const json_t *report, struct mmx_settings *settings) {
+    static const char *const names[] = {"strategy", "align", "step", "small_max"};
+    const json_t *saved = json_object_get(report, "settings");
+    *settings = (struct mmx_settings){.stats = MMX_STATS_SHORT};
+    for (const char *const *name = names; name < names + G_N_ELEMENTS(names); name++) {
+        g_autofree char *variable = g_ascii_strup(*name, -1);
+        g_autofree char *entry =
+            json_is_string(json_object_get(saved, *name))
+                ? g_strdup_printf(MMX_SETTING_PREFIX "%s=%s", variable, cli_string(saved, *name))
+                : g_strdup_printf(MMX_SETTING_PREFIX "%s=%zu", variable, cli_number(saved, *name));
+        char buffer[MMX_LINE_BYTES];
+        struct mmx_text warning = mmx_text_in(buffer, sizeof buffer);
+        if (!mmx_settings_parse(&(struct mmx_settings_draft){.settings = settings}, entry,
+                                &warning))
+            return *name;
+    }
+    if (!settings->step.bytes && !settings->step.per_million) return "step";
+    bool releases = json_is_number(json_object_get(saved, "release_ms"));
+    settings->release_ms = releases ? cli_number(saved, "release_ms") : MMX_NEVER;
+    settings->profile_bytes = cli_number(saved, "profile");
+    return NULL;
+}
+
+size_t cli_part(const json_t *figures, enum mmx_part part) {
+    struct mmx_span name = mmx_part_name(part);
+    return (size_t)json_number_value(json_object_getn(figures, name.start, name.length));
+}
+
+struct mmx_size_totals cli_restore_size(const json_t *size) {
+    size_t most = cli_number(size, "block_size");
+    return (struct mmx_size_totals){.least_bytes = cli_number(size, "min_size"),
+                                    .most_bytes = most == CLI_NUMBER_MAX ? SIZE_MAX : most,
+                                    .blocks = cli_number(size, "blocks"),
+                                    .requested = cli_number(size, "requested"),
+                                    .rounding = cli_number(size, "rounding"),
+                                    .holes = cli_number(size, "holes")};
+}
+
+static struct mmx_calls calls_of(const json_t *caller) {
+    const json_t *calls = json_object_get(caller, "calls");
+    return (struct mmx_calls){.allocations = cli_number(calls, "allocations"),
+                              .reallocations = cli_number(calls, "reallocations"),
+                              .frees = cli_number(calls, "frees"),
+                              .failures = cli_number(calls, "failures"),
+                              .allocated_bytes = cli_number(calls, "allocated_bytes")};
+}
+
+static struct mmx_snapshot *restore_snapshot(const json_t *saved, struct cli_stacks *stacks) {
+    struct mmx_snapshot *snapshot = g_new0(struct mmx_snapshot, 1);
+    bool is_resident = g_str_equal(cli_string(saved, "basis"), "resident");
+    snapshot->clock_ms = cli_number(saved, "time_ms");
+    snapshot->exact = (struct mmx_exact){
+        .is_present = is_resident,
+        .is_approximate = is_resident && json_is_false(json_object_get(saved, "exact")),
+        .absent_bytes = cli_number(saved, "not_resident"),
+        .statistics_bytes = cli_number(saved, "statistics"),
+        .process = {cli_number(saved, "rss"), cli_number(saved, "anonymous_rss")},
+        .calls = calls_of(saved)};
+    struct mmx_totals *totals = &snapshot->totals;
+    totals->requested = cli_part(saved, MMX_REQUESTED);
+    totals->rounding = cli_part(saved, MMX_ROUNDING);
+    totals->metadata = cli_part(saved, MMX_METADATA);
+    totals->holes = cli_part(saved, MMX_HOLES);
+    totals->cached = cli_part(saved, MMX_CACHED);
+    totals->blocks = cli_number(saved, "blocks");
+    const json_t *sizes = json_object_get(saved, "sizes");
+    CLI_EACH (size, sizes) totals->sizes[totals->size_count++] = cli_restore_size(size);
+    if (stacks) snapshot->sites = cli_restore_sites(stacks, json_object_get(saved, "sites"));
+    return snapshot;
+}
+
+static struct mmx_thread_record *restore_threads(const json_t *threads) {
+    struct mmx_thread_record *records = g_new0(struct mmx_thread_record, json_array_size(threads));
+    CLI_EACH (thread, threads) {
+        struct mmx_thread_record *record = &records[thread_index];
+        record->id = cli_number(thread, "tid");
+        record->calls = calls_of(thread);
+        g_strlcpy(record->name, cli_string(thread, "name"), sizeof record->name);
+        if (thread_index) record[-1].next = record;
+    }
+    return records;
+}
+
+static struct mmx_report restore_outline(const json_t *saved) {
+    const json_t *children = json_object_get(saved, "children");
+    const json_t *others = json_object_get(saved, "other_threads");
+    const json_t *timeline = json_object_get(saved, "timeline");
+    int reason = mmx_spelling_find(mmx_span_of(cli_string(saved, "reason")), MMX_REASON_NAMES);
+    struct mmx_report report = {
+        .origin = {.program = cli_string(saved, "program"), .pid = cli_number(saved, "pid")},
+        .reason = reason == MMX_NO_MEANING ? MMX_FOR_SIGNAL : (enum mmx_reason)reason,
+        .number = cli_number(saved, "number"),
+        .exit_status = json_is_number(json_object_get(saved, "exit_status"))
+                           ? (int)MIN(cli_number(saved, "exit_status"), INT_MAX)
+                           : MMX_STATUS_UNKNOWN,
+        .refused_bytes = cli_number(saved, "refused"),
+        .kernel_peak_bytes = cli_number(saved, "peak_rss"),
+        .ended_threads = {cli_number(others, "count"), calls_of(others)},
+        .children = {.programs = cli_number(children, "programs"),
+                     .largest_bytes = cli_number(children, "largest_total")}};
+    g_strlcpy(report.children.largest_program, cli_string(children, "largest_program"),
+              sizeof report.children.largest_program);
+    CLI_EACH (point, timeline)
+        report.history.most_resident_bytes =
+            MAX(report.history.most_resident_bytes, cli_number(point, "rss"));
+    return report;
+}
+
+/* The advice looks at the size classes, which the library makes from its global settings. */
+static void build_classes(const struct mmx_settings *settings) {
+    struct mmx_settings own = mmx_settings;
+    mmx_settings = *settings;
+    mmx_classes_build();
+    mmx_settings = own;
+}
+
+static char *write_text(const struct mmx_report *report) {
+    for (size_t capacity = 64 * MMX_KIB;; capacity *= 8) {
+        struct mmx_text text = mmx_text_in(g_malloc(capacity), capacity);
+        mmx_write_text(&text, report);
+        if (!mmx_text_is_full(&text)) return text.bytes;
+        g_free(text.bytes);
+    }
+}
+
+char *cli_report_text(const json_t *saved) {
+    const json_t *at_peak = json_object_get(saved, "peak"),
+                 *at_exit = json_object_get(saved, "exit");
+    struct mmx_settings settings;
+    cli_restore_settings(saved, &settings);
+    build_classes(&settings);
+    g_autoptr(cli_stacks) stacks = cli_restore_stacks(saved);
+    g_autofree struct mmx_snapshot *peak = restore_snapshot(at_peak, stacks);
+    g_autofree struct mmx_snapshot *last =
+        json_equal(at_peak, at_exit) ? NULL : restore_snapshot(at_exit, stacks);
+    g_autofree struct mmx_thread_record *threads =
+        restore_threads(json_object_get(saved, "threads"));
+
+    struct mmx_report report = restore_outline(saved);
+    report.settings = &settings;
+    report.history.peak = peak;
+    report.history.last = last ? last : peak;
+    report.threads = threads;
+    report.profile = stacks ? &stacks->profile : NULL;
+    return write_text(&report);
+}
