@@ -1,4 +1,5 @@
 #include "cli/reports/names.h"
+#include "cli/reports/processes.h"
 #include "cli/terminal.h"
 
 static bool ends_with(const GString *name, const char *ending) {
@@ -54,11 +55,28 @@ bool cli_is_language_support(const json_t *frame) {
            strstr(file, "/include/c++/") || g_str_has_prefix(file, "/rustc/");
 }
 
-char *cli_command_of(const json_t *report) {
+static char *command_of(const json_t *report, bool with_folder) {
     const json_t *command = json_object_get(report, "command");
     g_autofree const char **words = g_new0(const char *, json_array_size(command) + 1);
     CLI_EACH (word, command) words[word_index] = json_string_value(word);
+    if (*words && !with_folder) *words = cli_file_name(*words);
     return cli_shell_words((char *const *)words);
+}
+
+char *cli_command_of(const json_t *report) {
+    return command_of(report, true);
+}
+
+char *cli_brief_command_of(const json_t *report) {
+    g_autofree char *command = command_of(report, false);
+    return g_strconcat(cli_has_exited(report) ? "" : "(no exit) ", command, NULL);
+}
+
+char *cli_describe_killing(const json_t *report) {
+    int signal = (int)MIN(cli_number(report, "killed_by"), INT_MAX);
+    if (!signal) return g_strdup("");
+    return g_strdup_printf("Signal %d (%s) ended the process; this was its last snapshot.", signal,
+                           g_strsignal(signal));
 }
 
 struct mmx_cell cli_bytes(size_t bytes) {

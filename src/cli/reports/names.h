@@ -15,6 +15,11 @@ bool cli_is_language_support(const json_t *frame);
 
 /* As a shell would need it, for g_free. Not yet printable. */
 char *cli_command_of(const json_t *report);
+/* For a list of processes: without the program's folder, and marked if it had not exited. */
+char *cli_brief_command_of(const json_t *report);
+
+/* A sentence about the signal that ended the process, or else "". For g_free. */
+char *cli_describe_killing(const json_t *report);
 
 /* In B, KiB or MiB. */
 struct mmx_cell cli_bytes(size_t bytes);

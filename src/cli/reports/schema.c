@@ -166,6 +166,7 @@ static GString *check_map(const json_t *map) {
     const json_t *regions = json_object_get(map, "regions");
     double cells = 0;
     if (!cli_number(map, "scale")) return g_string_new(".scale is 0");
+    if (!cli_number(map, "cell_bytes")) return g_string_new(".cell_bytes is 0");
     CLI_EACH (region, regions) {
         const json_t *runs = json_object_get(region, "runs");
         CLI_EACH (run, runs) {

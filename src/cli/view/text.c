@@ -95,12 +95,9 @@ static void add_process(GString *text, const json_t *report, struct mmx_unit_of_
     add_amount(text, cli_part(peak, MMX_REQUESTED), unit);
     add_amount(text, cli_part(peak, MMX_HOLES), unit);
     add_amount(text, cli_number(json_object_get(report, "exit"), "total"), unit);
-    g_autofree char *command = cli_command_of(report);
-    /* The folder of a compiler's back end would fill the column. */
-    g_autofree char *first_word = g_strndup(command, strcspn(command, " '"));
-    g_autofree char *line = g_strconcat(
-        cli_has_exited(report) ? "" : "(no exit) ", with_host ? host_of(report) : "",
-        with_host ? ": " : "", cli_file_name(first_word), command + strlen(first_word), NULL);
+    g_autofree char *command = cli_brief_command_of(report);
+    g_autofree char *line =
+        g_strconcat(with_host ? host_of(report) : "", with_host ? ": " : "", command, NULL);
     add_name(text, line);
 }
 
@@ -131,9 +128,7 @@ char *cli_view_text(const json_t *ranked, size_t rows) {
     if (json_array_size(ranked) > 1) add_summary(text, ranked, rows);
     g_autofree char *report = cli_report_text(largest);
     g_string_append(text, report);
-    size_t signal = cli_number(largest, "killed_by");
-    if (signal)
-        g_string_append_printf(text, "\nSignal %zu (%s) ended it; this was its last snapshot.\n",
-                               signal, g_strsignal((int)MIN(signal, INT_MAX)));
+    g_autofree char *killing = cli_describe_killing(largest);
+    if (*killing) g_string_append_printf(text, "\n%s\n", killing);
     return g_string_free(text, false);
 }
