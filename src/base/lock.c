@@ -2,8 +2,6 @@
 #include "base/syscall.h"
 #include <time.h>
 
-/* Spelt out, since musl ships no <linux/futex.h>. */
-enum { FUTEX_WAIT_PRIVATE = 128, FUTEX_WAKE_PRIVATE = 129 };
 /* Most holders leave within a microsecond, and sleeping costs several. */
 enum { SPINS = 200, LONGEST_SLEEP_NS = 5000000 };
 
@@ -27,14 +25,14 @@ MMX_NOINLINE void mmx_lock_wait(struct mmx_lock *lock) {
     for (;;) {
         __atomic_store_n(&lock->is_awaited, 1, __ATOMIC_SEQ_CST);
         if (mmx_try_lock(lock)) return;
-        (void)mmx_syscall(SYS_futex, &lock->is_awaited, (long)FUTEX_WAIT_PRIVATE, 1L,
+        (void)mmx_syscall(SYS_futex, &lock->is_awaited, (long)MMX_FUTEX_WAIT, 1L,
                           &(struct timespec){.tv_nsec = LONGEST_SLEEP_NS});
     }
 }
 
 MMX_NOINLINE void mmx_lock_wake(struct mmx_lock *lock) {
     __atomic_store_n(&lock->is_awaited, 0, __ATOMIC_SEQ_CST);
-    (void)mmx_syscall(SYS_futex, &lock->is_awaited, (long)FUTEX_WAKE_PRIVATE, 1L);
+    (void)mmx_syscall(SYS_futex, &lock->is_awaited, (long)MMX_FUTEX_WAKE, 1L);
 }
 
 void mmx_lock_for_fork(struct mmx_lock *lock) {

@@ -1,12 +1,11 @@
 #include "base/os.h"
 #include "base/bits.h"
 #include "base/syscall.h"
-#include <pthread.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
-/* From Linux 5.14; not every libc names them. */
-enum { POPULATE_READ = 22, POPULATE_WRITE = 23 };
+/* The low bits of the id of a clock of one thread's time on a processor. */
+enum { THREAD_CPU_CLOCK = 6 };
 
 unsigned mmx_page_shift;
 
@@ -60,18 +59,19 @@ void mmx_os_allow_huge_pages(void *start, size_t size, bool allowed) {
     advise(start, size, allowed ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
 }
 
-void mmx_os_populate(void *start, size_t size) {
-    advise(start, size, POPULATE_WRITE);
-}
-
+/* A wait that ends at once is the one probe that old kernels, sandboxes and emulators all honour.
+ */
 bool mmx_os_is_readable(void *page) {
-    return advise(page, mmx_page_bytes(), POPULATE_READ);
+    long result =
+        mmx_syscall(SYS_futex, page, (long)MMX_FUTEX_WAIT, 0x5eed1e55L, &(struct timespec){0});
+    return result == -EAGAIN || result == -ETIMEDOUT;
 }
 
+/* pthread_getcpuclockid would use the id that libc remembers, which a raw fork leaves stale. */
 struct mmx_os_thread mmx_os_this_thread(void) {
-    struct mmx_os_thread thread = {.process = (int)mmx_syscall(SYS_getpid)};
-    pthread_getcpuclockid(pthread_self(), &thread.cpu_clock);
-    return thread;
+    unsigned id = (unsigned)mmx_syscall(SYS_gettid);
+    return (struct mmx_os_thread){(clockid_t)(~id << 3 | THREAD_CPU_CLOCK),
+                                  (int)mmx_syscall(SYS_getpid)};
 }
 
 /* Nanoseconds, or a negated error number. */

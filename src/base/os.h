@@ -24,8 +24,6 @@ char *mmx_os_remap(void *start, size_t size, size_t new_size);
 /* Hands whole pages back. Only after success do they read as zero: locked pages fail. */
 bool mmx_os_release(void *start, size_t size);
 void mmx_os_allow_huge_pages(void *start, size_t size, bool allowed);
-/* Faults pages in with one call. Older kernels ignore this. */
-void mmx_os_populate(void *start, size_t size);
 /* True only if reading this page is sure not to fault. */
 bool mmx_os_is_readable(void *page);
 

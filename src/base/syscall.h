@@ -6,6 +6,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* The private forms. Spelt out, since musl ships no <linux/futex.h>. */
+enum { MMX_FUTEX_WAIT = 128, MMX_FUTEX_WAKE = 129 };
+
 /* The call's result, or its error number negated. errno is left as it was. */
 #define mmx_syscall(...)                                                                           \
     __extension__({                                                                                \

@@ -54,11 +54,10 @@ START_TEST(big_blocks_get_them_only_if_earlier_ones_were_filled) {
     bool fills = _i;
     char *block = heap_malloc(BIG_BYTES);
     memset(block, 1, fills ? BIG_BYTES : 1);
-    bool can_tell = has_small_pages() && mmx_os_is_readable(block);
     heap_free(block);
     heap_trim(0);
     ck_assert(!is_huge(heap_calloc(1, BIG_BYTES)));
-    ck_assert_int_eq(is_huge(heap_malloc(BIG_BYTES)), fills && can_tell);
+    ck_assert_int_eq(is_huge(heap_malloc(BIG_BYTES)), fills && has_small_pages());
 }
 END_TEST
 
