@@ -2,6 +2,7 @@
  * description. */
 #ifndef MMX_CLI_COMMAND_H
 #define MMX_CLI_COMMAND_H
+#include "base/settings_parse.h"
 #include <glib.h>
 #include <stdbool.h>
 
@@ -24,9 +25,10 @@ struct cli_command {
     const struct cli_option *options; /* ends with {0}; may be NULL */
     int least_operands;
     int most_operands; /* 0 for any number */
-    /* The operands are a program to run: options end at the first, and the library's settings are
-     * options too. */
-    bool runs_program;
+    /* Only if the operands are a program to run. Options then end at the first operand, and each of
+     * the library's settings for which this gives a default, and not NULL, is an option too. */
+    const char *(*setting_default)(enum mmx_setting setting, const char *in_library);
+    int trouble_status; /* if not CLI_EXIT_TROUBLE */
     /* `operands` ends with NULL. Returns the exit status; the caller checks stdout for errors. */
     int (*main)(char **operands);
 };

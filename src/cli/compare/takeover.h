@@ -1,0 +1,14 @@
+/* takeover.h - proves that a preload serves malloc. One that fails to load, or that has no malloc,
+ * would be measured as glibc without a word. */
+#ifndef MMX_CLI_TAKEOVER_H
+#define MMX_CLI_TAKEOVER_H
+
+/* What is wrong with the library, to follow its name, for g_free. NULL if nothing is, or if
+ * `library` is NULL. */
+char *cli_takeover_problem(const char *library);
+
+/* The other end: mmx, started with the preload and this option. Returns its exit status. */
+#define CLI_TAKEOVER_PROBE "--probe-preload"
+int cli_takeover_probe(const char *library);
+
+#endif
