@@ -47,7 +47,7 @@ static void print_cause(const struct cli_comparison *comparison, const char *kin
     for (size_t i = 0; i < changes->len; i++) {
         const struct cli_change *change = changes->pdata[i];
         double growth = change->after - change->before;
-        if (growth < 0) continue;
+        if (growth < 0 || (comparison->before && cli_may_be_chance(change))) continue;
         if (comparison->before)
             return print_detail("%s that grew most: %s, %s", kind, change->label,
                                 cli_show_change(unit, growth).text);
@@ -142,19 +142,18 @@ static int check(char **paths) {
     if (typed_growths->len && !baseline_path) cli_fail("--max-growth needs --baseline");
     if (!typed_growths->len && baseline_path) cli_fail("--baseline needs --max-growth");
 
-    const json_t *ranked = cli_load_processes(paths, filter), *baseline = NULL;
-    const json_t *largest = json_array_get(ranked, 0);
-    if (baseline_path) {
-        baseline = cli_load_processes((char *[]){(char *)baseline_path, NULL}, filter);
-        cli_warn_of_differences(json_array_get(baseline, 0), largest);
-    }
+    struct cli_pair pair = baseline_path
+                               ? cli_load_pair(baseline_path, paths, filter)
+                               : (struct cli_pair){NULL, cli_load_processes(paths, filter)};
+    const json_t *largest = json_array_get(pair.after, 0);
+    if (pair.before) cli_warn_of_differences(json_array_get(pair.before, 0), largest);
     if (cli_number(largest, "exit_status"))
         cli_warn("%s exited with status %zu", cli_string(largest, "program"),
                  cli_number(largest, "exit_status"));
     enum verdict overall = PASS;
     for (size_t i = 0; i < budgets->len; i++) {
         enum verdict verdict =
-            judge(&g_array_index(budgets, struct cli_budget, i), baseline, ranked);
+            judge(&g_array_index(budgets, struct cli_budget, i), pair.before, pair.after);
         if (overall != OVER && verdict != PASS) overall = verdict;
     }
     return (int)overall;

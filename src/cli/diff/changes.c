@@ -13,13 +13,14 @@ struct side {
     GHashTable *changes;
 };
 
-static void enter(const struct side *side, const char *label, size_t amount) {
+static struct cli_change *enter(const struct side *side, const char *label, size_t amount) {
     struct cli_change *change = g_hash_table_lookup(side->changes, label);
     if (!change) {
         change = g_memdup2(&(struct cli_change){.label = g_strdup(label)}, sizeof *change);
         g_hash_table_insert(side->changes, change->label, change);
     }
     *(side->is_after ? &change->after : &change->before) += (double)amount;
+    return change;
 }
 
 /* `row` is a size or a site, which have no housekeeping or cache. */
@@ -45,6 +46,13 @@ static void enter_sizes(const struct side *side) {
     }
 }
 
+/* Each of n blocks is sampled with a chance of samples / n, so the count is binomial. */
+static double variance_of(const json_t *site, double amount) {
+    double samples = (double)cli_number(site, "samples"),
+           blocks = (double)cli_number(site, "blocks");
+    return samples && samples < blocks ? amount * amount * (1 / samples - 1 / blocks) : 0;
+}
+
 /* By functions alone, since lines move from one build to the next. */
 static void enter_sites(const struct side *side) {
     g_autoptr(cli_stacks) stacks = cli_restore_stacks(side->report);
@@ -58,7 +66,8 @@ static void enter_sites(const struct side *side) {
             if (i > first) g_string_append(label, " < ");
             g_string_append(label, stacks->places[stack->frames[i]].name);
         }
-        enter(side, label->str, amount_in(side, site));
+        size_t amount = amount_in(side, site);
+        enter(side, label->str, amount)->variance += variance_of(site, (double)amount);
     }
 }
 
@@ -114,19 +123,13 @@ bool cli_have_same_basis(const json_t *before, const json_t *after) {
                        cli_string(json_object_get(after, "peak"), "basis"));
 }
 
-static char *show_setting(const json_t *value) {
-    if (!value || json_is_null(value)) return g_strdup("none");
-    if (json_is_string(value)) return g_strdup(json_string_value(value));
-    return g_strdup_printf("%.0f", json_number_value(value));
-}
-
 static void warn_of_settings(const json_t *before, const json_t *after) {
     const char *name;
     json_t *value;
     json_object_foreach((json_t *)after, name, value) {
         if (!json_object_get(before, name)) continue; /* from another release */
-        g_autofree char *old = show_setting(json_object_get(before, name));
-        g_autofree char *new = show_setting(value);
+        g_autofree char *old = cli_show_setting(json_object_get(before, name));
+        g_autofree char *new = cli_show_setting(value);
         g_autofree char *variable = g_ascii_strup(name, -1);
         if (!g_str_equal(old, new))
             cli_warn("the settings differ: MMX_%.40s was %.40s and is %.40s", variable, old, new);

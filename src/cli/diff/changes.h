@@ -6,7 +6,14 @@
 struct cli_change {
     char *label; /* not yet printable */
     double before, after;
+    double variance; /* of the difference, if the two are estimated from samples */
 };
+
+/* Whether sampling alone could well have made it. */
+static inline bool cli_may_be_chance(const struct cli_change *change) {
+    double difference = change->after - change->before;
+    return difference * difference < 3 * 3 * change->variance;
+}
 
 struct cli_comparison {
     const json_t *before, *after; /* reports; `before` may be NULL, for nothing */

@@ -25,13 +25,13 @@ static int diff(char **paths) {
     if (!g_str_equal(moment, "peak") && !g_str_equal(moment, "exit"))
         cli_fail("--at needs peak or exit, not '%s'", moment);
     size_t rows = cli_parse_rows(typed_rows);
-    const json_t *before = cli_load_processes((char *[]){paths[0], NULL}, filter);
-    const json_t *after = cli_load_processes((char *[]){paths[1], NULL}, filter);
-    struct cli_comparison comparison = {json_array_get(before, 0), json_array_get(after, 0), moment,
+    struct cli_pair pair = cli_load_pair(paths[0], paths + 1, filter);
+    struct cli_comparison comparison = {json_array_get(pair.before, 0),
+                                        json_array_get(pair.after, 0), moment,
                                         cli_find_figure("total")};
     cli_warn_of_differences(comparison.before, comparison.after);
-    print_origin("before", paths[0], before);
-    print_origin("after", paths[1], after);
+    print_origin("before", paths[0], pair.before);
+    print_origin("after", paths[1], pair.after);
     cli_print_differences(stdout, &comparison, rows);
     return 0;
 }

@@ -19,54 +19,72 @@ static void print_row(FILE *out, enum cli_unit unit, const char *indent, const c
             cli_style(out, CLI_PLAIN), indent, printable);
 }
 
-static void print_figures(FILE *out, struct cli_comparison comparison, const char *moment) {
-    const json_t *before = json_object_get(comparison.before, moment);
-    const json_t *after = json_object_get(comparison.after, moment);
-    comparison.moment = moment;
-    comparison.figure = cli_figures;
+static void print_figures(FILE *out, const struct cli_comparison *whole, const char *moment,
+                          const char *const *names) {
+    struct cli_comparison comparison = {whole->before, whole->after, moment,
+                                        cli_find_figure("total")};
+    const json_t *before = json_object_get(whole->before, moment);
+    const json_t *after = json_object_get(whole->after, moment);
     print_heading(out, "figures", moment);
-    print_row(out, CLI_BYTES, "", "total", cli_figure_in(cli_figures, before),
-              cli_figure_in(cli_figures, after));
+    print_row(out, CLI_BYTES, "", "total", cli_figure_in(comparison.figure, before),
+              cli_figure_in(comparison.figure, after));
     g_autoptr(GPtrArray) parts = cli_changes_by_part(&comparison);
     for (size_t i = 0; i < parts->len; i++) {
         const struct cli_change *part = parts->pdata[i];
         print_row(out, CLI_BYTES, "  ", part->label, part->before, part->after);
     }
-    for (const struct cli_figure *figure = cli_find_figure("rss"); figure->name; figure++) {
+    for (; *names; names++) {
+        const struct cli_figure *figure = cli_find_figure(*names);
         double old = cli_figure_in(figure, before), new = cli_figure_in(figure, after);
-        /* Fragmentation matters at the peak, and calls are complete at exit. */
-        bool is_at_peak = g_str_equal(moment, "peak");
-        bool belongs = figure->unit == CLI_PER_CENT         ? is_at_peak
-                       : figure > cli_find_figure("blocks") ? !is_at_peak
-                                                            : true;
-        if (belongs && !isnan(old) && !isnan(new) && old != new)
-            print_row(out, figure->unit, "", figure->name, old, new);
+        /* False if either is missing, and for a percentage that would show no change. */
+        if (fabs(new - old) >= 0.05) print_row(out, figure->unit, "", figure->name, old, new);
     }
+}
+
+/* Changes that share one row. */
+struct group {
+    const char *description;
+    size_t count;
+    double before, after;
+};
+
+static void add_to_group(struct group *group, const struct cli_change *change) {
+    group->count++;
+    group->before += change->before;
+    group->after += change->after;
+}
+
+static void print_group(FILE *out, const struct group *group) {
+    g_autofree char *label =
+        g_strdup_printf("(%s %s)", mmx_grouped(group->count).text, group->description);
+    if (group->count) print_row(out, CLI_BYTES, "", label, group->before, group->after);
 }
 
 static void print_list(FILE *out, const struct cli_comparison *comparison, const char *heading,
                        const GPtrArray *changes, size_t rows) {
     if (!changes->len) return;
     print_heading(out, heading, comparison->moment);
-    struct cli_change others = {0};
-    for (size_t i = 0; i < changes->len; i++) {
+    struct group others = {.description = "more that changed"};
+    struct group chance = {.description = "within the error of sampling"};
+    for (size_t i = 0, shown = 0; i < changes->len; i++) {
         const struct cli_change *change = changes->pdata[i];
-        if (i < rows) {
+        if (cli_may_be_chance(change))
+            add_to_group(&chance, change);
+        else if (shown++ >= rows)
+            add_to_group(&others, change);
+        else
             print_row(out, CLI_BYTES, "", change->label, change->before, change->after);
-        } else {
-            others.before += change->before;
-            others.after += change->after;
-        }
     }
-    if (changes->len <= rows) return;
-    g_autofree char *label =
-        g_strdup_printf("%s more that changed", mmx_grouped(changes->len - rows).text);
-    print_row(out, CLI_BYTES, "", label, others.before, others.after);
+    print_group(out, &others);
+    print_group(out, &chance);
 }
 
 void cli_print_differences(FILE *out, const struct cli_comparison *comparison, size_t rows) {
-    print_figures(out, *comparison, "peak");
-    print_figures(out, *comparison, "exit");
+    print_figures(out, comparison, "peak",
+                  (const char *[]){"rss", "overhead", "internal", "external", "blocks", NULL});
+    print_figures(out, comparison, "exit",
+                  (const char *[]){"rss", "blocks", "allocations", "reallocations", "frees",
+                                   "failures", NULL});
     g_autoptr(GPtrArray) sizes = cli_changes_by_size(comparison);
     print_list(out, comparison, "sizes", sizes, rows);
     g_autoptr(GPtrArray) sites = cli_changes_by_site(comparison);

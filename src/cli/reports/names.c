@@ -79,6 +79,12 @@ char *cli_describe_killing(const json_t *report) {
                            g_strsignal(signal));
 }
 
+char *cli_show_setting(const json_t *value) {
+    if (!value || json_is_null(value)) return g_strdup("none");
+    if (json_is_string(value)) return g_strdup(json_string_value(value));
+    return g_strdup_printf("%.0f", json_number_value(value));
+}
+
 struct mmx_cell cli_bytes(size_t bytes) {
     return bytes < MMX_KIB ? mmx_decimal(bytes, 0, false, " B") : mmx_amount(bytes, false);
 }

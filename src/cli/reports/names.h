@@ -21,6 +21,9 @@ char *cli_brief_command_of(const json_t *report);
 /* A sentence about the signal that ended the process, or else "". For g_free. */
 char *cli_describe_killing(const json_t *report);
 
+/* A member of `settings`, as it would be typed. For g_free. */
+char *cli_show_setting(const json_t *value);
+
 /* In B, KiB or MiB. */
 struct mmx_cell cli_bytes(size_t bytes);
 

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 struct gathering {
+    char *const *paths;
     guint64 pid; /* 0 for any */
     const char *program;
     GHashTable *latest; /* a report, by what tells its process from all others */
@@ -55,24 +56,55 @@ static void release(void *report) {
     json_decref(report);
 }
 
-json_t *cli_load_processes(char *const *paths, struct cli_filter filter) {
-    g_autoptr(GHashTable) latest = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, release);
-    struct gathering gathering = {.program = filter.program, .latest = latest};
+static struct gathering start_gathering(char *const *paths, struct cli_filter filter) {
+    struct gathering gathering = {
+        .paths = paths,
+        .program = filter.program,
+        .latest = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, release)};
     if (filter.pid && !g_ascii_string_to_unsigned(filter.pid, 10, 1, INT_MAX, &gathering.pid, NULL))
         cli_fail("--pid needs a process id, not '%s'", filter.pid);
-    for (char *const *path = paths; *path; path++) {
-        g_autofree char *problem = cli_read_reports(*path, gather, &gathering);
-        if (problem) cli_fail("%s", problem);
-    }
-    if (!gathering.largest)
-        cli_fail("%s%s: no process matches; mmx view lists them", *paths,
-                 paths[1] ? " and the other files" : "");
+    return gathering;
+}
 
-    g_autoptr(GList) sorted =
-        g_list_sort_with_data(g_hash_table_get_values(latest), compare_ranks, gathering.largest);
+/* Returns NULL, or the first problem. */
+static void *gather_files(void *gathering) {
+    char *problem = NULL;
+    for (char *const *path = ((struct gathering *)gathering)->paths; *path && !problem; path++)
+        problem = cli_read_reports(*path, gather, gathering);
+    return problem;
+}
+
+static json_t *finish_gathering(struct gathering *gathering, const char *problem) {
+    if (problem) cli_fail("%s", problem);
+    if (!gathering->largest)
+        cli_fail("%s%s: no process matches; mmx view lists them", gathering->paths[0],
+                 gathering->paths[1] ? " and the other files" : "");
+    g_autoptr(GList) sorted = g_list_sort_with_data(g_hash_table_get_values(gathering->latest),
+                                                    compare_ranks, gathering->largest);
     json_t *ranked = json_array();
     for (const GList *at = sorted; at; at = at->next) json_array_append(ranked, at->data);
+    g_hash_table_unref(gathering->latest);
     return ranked;
+}
+
+json_t *cli_load_processes(char *const *paths, struct cli_filter filter) {
+    struct gathering gathering = start_gathering(paths, filter);
+    return finish_gathering(&gathering, gather_files(&gathering));
+}
+
+/* Parsing is nearly all of the time that a comparison takes, so the two sides overlap. */
+struct cli_pair cli_load_pair(const char *before_path, char *const *after_paths,
+                              struct cli_filter filter) {
+    if (g_str_equal(before_path, "-") && g_strv_contains((const char *const *)after_paths, "-"))
+        cli_fail("the standard input can be only one of the two reports");
+    char *before_paths[] = {(char *)before_path, NULL};
+    struct gathering before = start_gathering(before_paths, filter);
+    struct gathering after = start_gathering(after_paths, filter);
+    GThread *reader = g_thread_new("reader", gather_files, &before);
+    const char *problem = gather_files(&after);
+    struct cli_pair pair = {.before = finish_gathering(&before, g_thread_join(reader))};
+    pair.after = finish_gathering(&after, problem);
+    return pair;
 }
 
 size_t cli_parse_rows(const char *typed) {

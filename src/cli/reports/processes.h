@@ -27,6 +27,12 @@ size_t cli_parse_rows(const char *typed);
  * NULL. Fails with a message if a file is bad or no process is left. */
 json_t *cli_load_processes(char *const *paths, struct cli_filter filter);
 
+struct cli_pair {
+    json_t *before, *after;
+};
+struct cli_pair cli_load_pair(const char *before_path, char *const *after_paths,
+                              struct cli_filter filter);
+
 static inline size_t cli_peak_of(const json_t *report) {
     return cli_number(json_object_get(report, "peak"), "total");
 }

@@ -1,31 +1,43 @@
 #include "cli/reports/restore.h"
 #include "base/settings_parse.h"
+#include "cli/reports/names.h"
 #include "cli/reports/schema.h"
 #include "cli/reports/stacks.h"
+#include "cli/terminal.h"
 #include "report/formats/formats.h"
 #include "strategy/segregated/classes.h"
 
-const char *cli_restore_settings(const json_t *report, struct mmx_settings *settings) {
+/* A later release may have values that this one lacks. Those keep their defaults, and give false.
+ */
+static bool restore_settings(const json_t *saved, struct mmx_settings *settings) {
     static const char *const names[] = {"strategy", "align", "step", "small_max"};
-    const json_t *saved = json_object_get(report, "settings");
-    *settings = (struct mmx_settings){.stats = MMX_STATS_SHORT};
+    bool are_known = true;
+    *settings = mmx_settings;
     for (const char *const *name = names; name < names + G_N_ELEMENTS(names); name++) {
         g_autofree char *variable = g_ascii_strup(*name, -1);
-        g_autofree char *entry =
-            json_is_string(json_object_get(saved, *name))
-                ? g_strdup_printf(MMX_SETTING_PREFIX "%s=%s", variable, cli_string(saved, *name))
-                : g_strdup_printf(MMX_SETTING_PREFIX "%s=%zu", variable, cli_number(saved, *name));
+        g_autofree char *value = cli_show_setting(json_object_get(saved, *name));
+        g_autofree char *entry = g_strconcat(MMX_SETTING_PREFIX, variable, "=", value, NULL);
         char buffer[MMX_LINE_BYTES];
         struct mmx_text warning = mmx_text_in(buffer, sizeof buffer);
-        if (!mmx_settings_parse(&(struct mmx_settings_draft){.settings = settings}, entry,
-                                &warning))
-            return *name;
+        struct mmx_settings_draft draft = {.settings = settings};
+        are_known &= mmx_settings_parse(&draft, entry, &warning);
     }
-    if (!settings->step.bytes && !settings->step.per_million) return "step";
     bool releases = json_is_number(json_object_get(saved, "release_ms"));
     settings->release_ms = releases ? cli_number(saved, "release_ms") : MMX_NEVER;
     settings->profile_bytes = cli_number(saved, "profile");
-    return NULL;
+    settings->stats = MMX_STATS_SHORT; /* the snapshots say whether there is more to print */
+    return are_known;
+}
+
+/* They are what follows the first line's last semicolon. */
+static char *with_saved_settings(const char *text, const json_t *saved) {
+    const char *line_end = strchr(text, '\n'),
+               *semicolon = g_strrstr_len(text, line_end - text, ";");
+    g_autofree char *settings =
+        g_strdup_printf("%s, align %zu, step %s", cli_string(saved, "strategy"),
+                        cli_number(saved, "align"), cli_string(saved, "step"));
+    g_autofree char *printable = cli_printable(settings);
+    return g_strdup_printf("%.*s; %s%s", (int)(semicolon - text), text, printable, line_end);
 }
 
 size_t cli_part(const json_t *figures, enum mmx_part part) {
@@ -134,7 +146,7 @@ char *cli_report_text(const json_t *saved) {
     const json_t *at_peak = json_object_get(saved, "peak"),
                  *at_exit = json_object_get(saved, "exit");
     struct mmx_settings settings;
-    cli_restore_settings(saved, &settings);
+    bool are_known = restore_settings(json_object_get(saved, "settings"), &settings);
     build_classes(&settings);
     g_autoptr(cli_stacks) stacks = cli_restore_stacks(saved);
     g_autofree struct mmx_snapshot *peak = restore_snapshot(at_peak, stacks);
@@ -149,5 +161,7 @@ char *cli_report_text(const json_t *saved) {
     report.history.last = last ? last : peak;
     report.threads = threads;
     report.profile = stacks ? &stacks->profile : NULL;
-    return write_text(&report);
+    g_autofree char *text = write_text(&report);
+    return are_known ? g_steal_pointer(&text)
+                     : with_saved_settings(text, json_object_get(saved, "settings"));
 }

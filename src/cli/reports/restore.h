@@ -4,9 +4,6 @@
 #include "cli/reports/reports.h"
 #include "report/report.h"
 
-/* Returns NULL, or the name of a setting whose value this release does not have. */
-const char *cli_restore_settings(const json_t *report, struct mmx_settings *settings);
-
 /* `figures` is a snapshot, a size or a site; the last two have only some of the parts. */
 size_t cli_part(const json_t *figures, enum mmx_part part);
 struct mmx_size_totals cli_restore_size(const json_t *size);

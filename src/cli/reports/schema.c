@@ -31,7 +31,8 @@ struct rule {
 static const struct rule a_string = {.type = STRING}, a_number = {.type = NUMBER};
 static const struct rule numbers = {.type = LIST, .inner = &a_number, .most = MAX_STACK_DEPTH};
 static const struct rule a_site = {
-    .type = OBJECT, .inner = MEMBERS(NEEDS("stack", NUMBER), BLOCKS, MAY_HAVE("holes", NUMBER))};
+    .type = OBJECT, .inner = MEMBERS(NEEDS("stack", NUMBER), NEEDS("samples", NUMBER), BLOCKS,
+                                      MAY_HAVE("holes", NUMBER))};
 
 static const struct rule calls_rules[] = {
     NEEDS("allocations", NUMBER), NEEDS("reallocations", NUMBER), NEEDS("frees", NUMBER),
@@ -213,12 +214,5 @@ char *cli_report_fault(const json_t *report) {
                                "format %d, so use a newer one",
                                cli_number(report, "format"), version, NEWEST_FORMAT);
     g_autoptr(GString) fault = check_report(report);
-    if (fault) return g_strdup_printf("the report is damaged: %s", fault->str);
-
-    struct mmx_settings settings;
-    const char *unknown = cli_restore_settings(report, &settings);
-    return unknown ? g_strdup_printf("the report is damaged, or libmmx %.20s is newer than this "
-                                     "mmx: .settings.%s has an unknown value",
-                                     version, unknown)
-                   : NULL;
+    return fault ? g_strdup_printf("the report is damaged: %s", fault->str) : NULL;
 }
