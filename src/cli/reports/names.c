@@ -2,46 +2,24 @@
 #include "cli/reports/processes.h"
 #include "cli/terminal.h"
 
-static bool ends_with(const GString *name, const char *ending) {
-    size_t length = strlen(ending);
-    return name->len >= length && g_str_equal(name->str + name->len - length, ending);
-}
-
-/* Returns what follows the bracket that closes the one at `at`; NULL if none does. */
-static const char *skip_brackets(const char *at) {
-    char opening = *at, closing = opening == '<' ? '>' : ')';
-    for (size_t depth = 0; *at; at++) {
-        depth += *at == opening;
-        if (*at == closing && at[-1] != '-' && !--depth) return at + 1;
-    }
-    return NULL;
+/* Not "operator<", nor Rust's "<T as Trait>". */
+static bool takes_arguments(const GString *name) {
+    size_t length = strlen("operator");
+    if (name->len >= length && g_str_equal(name->str + name->len - length, "operator"))
+        return false;
+    return name->len && !strchr("<:", name->str[name->len - 1]);
 }
 
 char *cli_short_name(const char *function) {
-    g_autoptr(GString) name = g_string_new(NULL);
-    bool is_operator = false;
-    for (const char *at = function; *at;) {
-        if (ends_with(name, "operator") && !g_ascii_isalnum(*at) && *at != '_') {
-            size_t length = g_str_has_prefix(at, "()") ? 2 : MAX(strspn(at, "<>=-"), 1);
-            g_string_append_len(name, at, (gssize)length);
-            at += length;
-            is_operator = true;
-        } else if ((*at == '<' && name->len) || *at == '(') {
-            bool is_parameters = *at == '(';
-            if (!(at = skip_brackets(at))) return g_strdup(function);
-            if (g_str_has_prefix(at, " const::")) at += strlen(" const");
-            if (g_str_has_prefix(at, "::") && (!name->len || ends_with(name, "::")))
-                at += 2;
-            else if (is_parameters && name->len && !strchr(":#", *at ? *at : ' '))
-                break;
-        } else if (*at == ' ' && !is_operator && *function != '<') {
-            g_string_truncate(name, 0); /* that was the result's type */
-            at++;
-        } else {
-            g_string_append_c(name, *at++);
-        }
+    GString *name = g_string_new(NULL);
+    for (size_t depth = 0; *function; function++) {
+        if (depth || (*function == '<' && takes_arguments(name)))
+            depth += (*function == '<') - (*function == '>');
+        else
+            g_string_append_c(name, *function);
     }
-    return g_strdup(name->len ? name->str : function);
+    g_string_replace(name, "(anonymous namespace)::", "", 0);
+    return g_string_free(name, false);
 }
 
 const char *cli_file_name(const char *path) {
@@ -50,8 +28,8 @@ const char *cli_file_name(const char *path) {
 }
 
 bool cli_is_language_support(const json_t *frame) {
-    const char *file = cli_string(frame, "file");
-    return g_str_has_prefix(cli_string(frame, "name"), "operator new") ||
+    const char *name = cli_string(frame, "name"), *file = cli_string(frame, "file");
+    return g_str_has_prefix(name, "operator new") || g_str_has_prefix(name, "std::") ||
            strstr(file, "/include/c++/") || g_str_has_prefix(file, "/rustc/");
 }
 
@@ -70,13 +48,6 @@ char *cli_command_of(const json_t *report) {
 char *cli_brief_command_of(const json_t *report) {
     g_autofree char *command = command_of(report, false);
     return g_strconcat(cli_has_exited(report) ? "" : "(no exit) ", command, NULL);
-}
-
-char *cli_describe_killing(const json_t *report) {
-    int signal = (int)MIN(cli_number(report, "killed_by"), INT_MAX);
-    if (!signal) return g_strdup("");
-    return g_strdup_printf("Signal %d (%s) ended the process; this was its last snapshot.", signal,
-                           g_strsignal(signal));
 }
 
 char *cli_show_setting(const json_t *value) {

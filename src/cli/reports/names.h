@@ -4,7 +4,7 @@
 #include "cli/reports/reports.h"
 #include "report/formats/prose.h"
 
-/* A demangled name without its result type, template arguments and parameters, for g_free. */
+/* A demangled name without its template arguments, for g_free. */
 char *cli_short_name(const char *function);
 
 /* Without its folder. */
@@ -17,9 +17,6 @@ bool cli_is_language_support(const json_t *frame);
 char *cli_command_of(const json_t *report);
 /* For a list of processes: without the program's folder, and marked if it had not exited. */
 char *cli_brief_command_of(const json_t *report);
-
-/* A sentence about the signal that ended the process, or else "". For g_free. */
-char *cli_describe_killing(const json_t *report);
 
 /* A member of `settings`, as it would be typed. For g_free. */
 char *cli_show_setting(const json_t *value);

@@ -30,14 +30,23 @@ static bool restore_settings(const json_t *saved, struct mmx_settings *settings)
 }
 
 /* They are what follows the first line's last semicolon. */
-static char *with_saved_settings(const char *text, const json_t *saved) {
-    const char *line_end = strchr(text, '\n'),
-               *semicolon = g_strrstr_len(text, line_end - text, ";");
+static void show_saved_settings(GString *text, const json_t *saved) {
+    gssize end = (gssize)strcspn(text->str, "\n");
+    gssize start = g_strrstr_len(text->str, end, "; ") + strlen("; ") - text->str;
     g_autofree char *settings =
         g_strdup_printf("%s, align %zu, step %s", cli_string(saved, "strategy"),
                         cli_number(saved, "align"), cli_string(saved, "step"));
     g_autofree char *printable = cli_printable(settings);
-    return g_strdup_printf("%.*s; %s%s", (int)(semicolon - text), text, printable, line_end);
+    g_string_insert(g_string_erase(text, start, end - start), start, printable);
+}
+
+/* The library cannot know that a live report was to be its last. */
+static void show_killing(GString *text, const json_t *saved) {
+    int signal = (int)MIN(cli_number(saved, "killed_by"), INT_MAX);
+    g_autofree char *live = g_strdup_printf("), live report %zu", cli_number(saved, "number"));
+    g_autofree char *killed =
+        g_strdup_printf("), ended by signal %d (%s); last seen", signal, g_strsignal(signal));
+    g_string_replace(text, live, killed, 1);
 }
 
 size_t cli_part(const json_t *figures, enum mmx_part part) {
@@ -133,12 +142,12 @@ static void build_classes(const struct mmx_settings *settings) {
     mmx_settings = own;
 }
 
-static char *write_text(const struct mmx_report *report) {
+static GString *write_text(const struct mmx_report *report) {
     for (size_t capacity = 64 * MMX_KIB;; capacity *= 8) {
-        struct mmx_text text = mmx_text_in(g_malloc(capacity), capacity);
+        g_autofree char *buffer = g_malloc(capacity);
+        struct mmx_text text = mmx_text_in(buffer, capacity);
         mmx_write_text(&text, report);
-        if (!mmx_text_is_full(&text)) return text.bytes;
-        g_free(text.bytes);
+        if (!mmx_text_is_full(&text)) return g_string_new(buffer);
     }
 }
 
@@ -161,7 +170,8 @@ char *cli_report_text(const json_t *saved) {
     report.history.last = last ? last : peak;
     report.threads = threads;
     report.profile = stacks ? &stacks->profile : NULL;
-    g_autofree char *text = write_text(&report);
-    return are_known ? g_steal_pointer(&text)
-                     : with_saved_settings(text, json_object_get(saved, "settings"));
+    GString *text = write_text(&report);
+    if (!are_known) show_saved_settings(text, json_object_get(saved, "settings"));
+    if (cli_number(saved, "killed_by")) show_killing(text, saved);
+    return g_string_free(text, false);
 }

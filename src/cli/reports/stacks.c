@@ -62,6 +62,7 @@ static void restore_place(cli_stacks *stacks, const json_t *frame) {
     stacks->places[number] =
         (struct cli_place){.name = intern(stacks, name),
                            .label = intern(stacks, label),
+                           .is_main = g_str_equal(cli_string(frame, "name"), "main"),
                            .is_support = cli_is_language_support(frame),
                            .is_inlined = json_is_true(json_object_get(frame, "inlined"))};
     if (place->function || *file || *cli_string(frame, "name"))
@@ -77,6 +78,7 @@ static struct mmx_stack *restore_stack(cli_stacks *stacks, const json_t *frames)
         const struct cli_place *place = &stacks->places[number];
         bool is_noise = place->is_support && (place->is_inlined || !stack->depth);
         if (!is_noise || frame_index + 1 == depth) stack->frames[stack->depth++] = number;
+        if (place->is_main) break;
     }
     return stack;
 }

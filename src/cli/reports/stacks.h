@@ -1,5 +1,5 @@
 /* stacks.h - a saved profile's call stacks, without the frames that would hide the program's own:
- * those of its language's library that are innermost, or inlined. */
+ * those outside main, and those of its language's library that are innermost or inlined. */
 #ifndef MMX_CLI_STACKS_H
 #define MMX_CLI_STACKS_H
 #include "cli/reports/reports.h"
@@ -9,7 +9,7 @@
 struct cli_place {
     const char *name;  /* "Index::insert", or else "app+0x1234" */
     const char *label; /* the same, followed by "index.cc:40" if that is known */
-    bool is_support, is_inlined;
+    bool is_main, is_support, is_inlined;
 };
 
 typedef struct cli_stacks {

@@ -99,9 +99,8 @@ static json_t *process_data(const json_t *report) {
 /* The first line of the text says who ran, how it ended, and with which settings. */
 static json_t *origin_data(const json_t *report, const char *text) {
     g_autofree char *line = g_strndup(text, strcspn(text, "\n"));
-    g_autofree char *ending = cli_describe_killing(report);
-    g_autofree char *origin = g_strdup_printf("%s; on %s. %s", line + strlen("mmx: "),
-                                              cli_string(report, "host"), ending);
+    g_autofree char *origin =
+        g_strdup_printf("%s; on %s", line + strlen("mmx: "), cli_string(report, "host"));
     return shown(origin);
 }
 

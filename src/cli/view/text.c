@@ -128,7 +128,15 @@ char *cli_view_text(const json_t *ranked, size_t rows) {
     if (json_array_size(ranked) > 1) add_summary(text, ranked, rows);
     g_autofree char *report = cli_report_text(largest);
     g_string_append(text, report);
-    g_autofree char *killing = cli_describe_killing(largest);
-    if (*killing) g_string_append_printf(text, "\n%s\n", killing);
+    return g_string_free(text, false);
+}
+
+char *cli_view_summary(const json_t *ranked) {
+    g_autofree char *whole = cli_view_text(ranked, CLI_DEFAULT_ROWS);
+    g_auto(GStrv) paragraphs = g_strsplit(g_strchomp(whole), "\n\n", 0);
+    GString *text = g_string_new(NULL);
+    for (char **at = paragraphs; *at; at++)
+        if (!g_str_has_prefix(*at, "Every size at peak") && !g_str_has_prefix(*at, "Threads, "))
+            g_string_append_printf(text, "%s%s\n", text->len ? "\n" : "", *at);
     return g_string_free(text, false);
 }

@@ -7,4 +7,7 @@
  * lists have up to `rows` entries. Then comes the largest in full. For g_free. */
 char *cli_view_text(const json_t *ranked, size_t rows);
 
+/* The same without the long lists of sizes and threads. */
+char *cli_view_summary(const json_t *ranked);
+
 #endif

@@ -3,6 +3,7 @@
 #include "cli/message.h"
 #include "cli/output.h"
 #include "cli/reports/processes.h"
+#include "cli/symbols.h"
 #include "cli/view/page.h"
 #include "cli/view/text.h"
 #include <sys/stat.h>
@@ -31,6 +32,7 @@ static int view(char **paths) {
     cli_require_writable(path);
     protect_reports(paths, path);
     const json_t *ranked = cli_load_processes(paths, filter);
+    cli_add_symbols(json_array_get(ranked, 0));
     g_autofree char *output =
         wants_page(path) ? cli_view_page(ranked) : cli_view_text(ranked, rows);
     cli_write_file(path, output, strlen(output));
