@@ -33,6 +33,8 @@ AC_SUBST([COMMON_CFLAGS])
 # Distributions turn on by default some instructions that every malloc and free would pay for.
 LIBRARY_CFLAGS="-fvisibility=hidden"
 MMX_ADD_FLAGS([LIBRARY_CFLAGS], [-fno-plt -fno-stack-protector -fcf-protection=none])
+# The profile unwinds through the library's own frames.
+MMX_ADD_FLAGS([LIBRARY_CFLAGS], [-fasynchronous-unwind-tables])
 AC_SUBST([LIBRARY_CFLAGS])
 
 MMX_LTO

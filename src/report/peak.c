@@ -34,8 +34,8 @@ static struct {
     struct mmx_snapshot *snapshots;
     struct mmx_timeline *timeline;
     bool only_publishes;
-    size_t held_bytes, busy_bytes; /* when growth last called for a snapshot */
-    size_t peak_bytes;
+    size_t held_bytes, busy_bytes;           /* when growth last called for a snapshot */
+    size_t peak_bytes;                       /* as taken */
     size_t total, metadata, anonymous_bytes; /* in the latest snapshot */
     size_t most_resident_bytes;
     uint64_t start_ms, next_point_ms, asked_kernel_ms;
@@ -73,10 +73,7 @@ static void await_growth(void) {
 }
 
 bool mmx_peak_start(void) {
-    if (watch.snapshots) {
-        /* An empty peak gives way to any snapshot. */
-        __builtin_memset(&watch.snapshots[0].totals, 0, offsetof(struct mmx_totals, sizes));
-    } else {
+    if (!watch.snapshots) {
         watch.snapshots = mmx_snapshots_create(SNAPSHOT_COUNT);
         if (!watch.snapshots) return false;
         if (mmx_settings.format == MMX_FORMAT_JSON)
@@ -86,8 +83,10 @@ bool mmx_peak_start(void) {
         watch.timeline->count = 0;
         watch.start_ms = mmx_clock_ms();
     }
+    /* A peak of zero gives way to any snapshot. The snapshots themselves stay untouched, since a
+     * fork from a signal handler may have interrupted one, which will go on. */
     watch.held_bytes = watch.peak_bytes = watch.most_resident_bytes = 0;
-    __atomic_store_n(&watch.state, 0, __ATOMIC_RELEASE);
+    __atomic_fetch_and(&watch.state, PEAK_TURN, __ATOMIC_RELEASE);
     set_gates(0, 0);
     return true;
 }
@@ -98,11 +97,15 @@ void mmx_peak_only_publish(void) {
     await_growth();
 }
 
+static bool is_step_above_peak(const struct mmx_snapshot *snapshot) {
+    return mmx_snapshot_total(snapshot) >= above(mmx_peek(watch.peak_bytes), STEP);
+}
+
 /* A plateau keeps its fullest moment, and not the one when the program had freed its data. */
 static bool beats(const struct mmx_snapshot *candidate, const struct mmx_snapshot *peak) {
-    size_t total = mmx_snapshot_total(candidate), peak_total = mmx_snapshot_total(peak);
-    return total >= above(peak_total, STEP) ||
-           (total >= peak_total && candidate->totals.requested >= peak->totals.requested);
+    return is_step_above_peak(candidate) ||
+           (mmx_snapshot_total(candidate) >= mmx_snapshot_total(peak) &&
+            candidate->totals.requested >= peak->totals.requested);
 }
 
 static void remember(const struct mmx_snapshot *snapshot) {
@@ -128,9 +131,14 @@ static MMX_COLD void take_candidate(bool for_growth) {
     struct mmx_snapshot *candidate = &watch.snapshots[idle ^ PEAK_TURN];
     mmx_snapshot_take(candidate);
     remember(candidate);
-    bool keep = beats(candidate, &watch.snapshots[idle]);
-    if (keep) mmx_poke(watch.peak_bytes, mmx_snapshot_total(candidate));
-    __atomic_fetch_xor(&watch.state, keep ? TAKING | PEAK_TURN : TAKING, __ATOMIC_RELEASE);
+    /* One that the clock called for must be clearly larger, or the peak would vary between runs. */
+    bool keep =
+        for_growth ? beats(candidate, &watch.snapshots[idle]) : is_step_above_peak(candidate);
+    if (keep) {
+        __atomic_fetch_xor(&watch.state, PEAK_TURN, __ATOMIC_RELEASE);
+        mmx_poke(watch.peak_bytes, mmx_snapshot_total(candidate));
+    }
+    __atomic_fetch_and(&watch.state, ~(unsigned)TAKING, __ATOMIC_RELEASE);
 }
 
 static bool point_is_due(void) {
@@ -182,7 +190,7 @@ struct mmx_history mmx_history_open(void) {
     mmx_snapshot_take(last);
 
     size_t peak_bytes = mmx_snapshot_total(peak), last_bytes = mmx_snapshot_total(last);
-    if (beats(last, peak) || last_bytes >= above(mmx_peek(watch.peak_bytes), STEP))
+    if (beats(last, peak))
         peak = last;
     else if (last_bytes > peak_bytes)
         /* The heap crept up by less than a step, after the program had freed some of its data. */

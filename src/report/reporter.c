@@ -79,7 +79,7 @@ static MMX_COLD void issue(enum mmx_reason reason, int exit_status) {
 
     /* When all report, the first speaks for them about a full disk at exit. */
     bool is_ending = reason == MMX_FOR_EXIT;
-    bool may_warn = reporter->is_first || mmx_settings.procs.who != MMX_PROCS_ALL;
+    bool may_warn = !is_ending || reporter->is_first || mmx_settings.procs.who != MMX_PROCS_ALL;
     /* A person can use the start of a report, but a program would choke on it. */
     if (!mmx_text_is_full(&text) || mmx_settings.format == MMX_FORMAT_TEXT)
         mmx_output_write(&text, (struct mmx_delivery){report->number, is_ending, may_warn});
@@ -112,7 +112,7 @@ MMX_COLD void mmx_report_live(enum mmx_reason reason) {
 
 void mmx_report_refusal(size_t size) {
     size_t limit = mmx_settings.limit_bytes, none = 0;
-    if (limit == MMX_NEVER || !mmx_report_is_due()) return;
+    if (limit == MMX_NEVER || size > PTRDIFF_MAX || !mmx_report_is_due()) return;
     /* With this much room left, it was the kernel that refused. */
     size_t room = limit - mmx_min(mmx_held_bytes() + MMX_REGION_BYTES, limit);
     if (size >= room &&

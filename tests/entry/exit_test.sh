@@ -22,6 +22,16 @@ reports_once bash 0 bash -c 'test "$(ls -d / 2>&1)" = /; exit'
 printf 'all: a b c\na b c:\n\t@ls /\n' >Makefile
 reports_once make 0 make -j2
 
+echo "== the same with every call watched, and a thread of ours"
+watched=(MMX_STATS=full MMX_PROFILE=all MMX_INTERVAL=1h)
+for way in return _exit children small-stack threads signal; do
+    run 7 "${watched[@]}" "$helper" $way
+    expect 1 '^mmx: ' err
+    expect 1 '^Threads' err
+    run 7 "${watched[@]}" MMX_FORMAT=json "$helper" $way
+    [[ $(jq .exit_status err) == 7 ]] || fail "$(head -c 500 err)"
+done
+
 echo "== a later process with the first one's id is not the first"
 # shellcheck disable=SC2016 # for the inner shell
 run 0 MMX_STATS=off dash -c 'MMX_STATS=short _MMX_FIRST=$$:1: exec ls /'
@@ -51,11 +61,14 @@ echo "== errno, descriptors and the signal mask are as without libmmx"
 "$helper" state >expected || true
 run 7 MMX_OUTPUT=missing/log MMX_TYPO=1 "$helper" state
 expect_same_output expected out
+run 7 "${watched[@]}" MMX_SIGNAL=USR2 "$helper" state
+expect_same_output expected out
 
 echo "== our writes raise no signal, and the program's own still do"
 run 7 "$helper" break 2 "$helper" return
 run 7 "$helper" break 2 "$helper" _exit
 run 7 "$helper" break 2 env MMX_TYPO=1 "$helper" return
+run 0 "$helper" break 2 env MMX_INTERVAL=10ms sleep 0.1
 run 141 "$helper" break 12 "$helper" return
 run 7 dash -c "ulimit -f 0; exec '$helper' _exit"
 

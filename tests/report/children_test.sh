@@ -36,8 +36,8 @@ cp "$heap" "it's \$odd"
 run 0 timeout 60 "./it's \$odd" add 30000 1000
 expect 1 "see MMX_PROCS='it?s??odd'$" err
 
-echo "== a program without children says nothing of them"
-run 0 ./large add 1000 1000
+echo "== a program whose children are much smaller says nothing of them"
+run 0 ./large add 30000 1000 fork exec -- ./small add 1000 1000
 expect 0 child err
 
 echo "== another command's table is left alone"

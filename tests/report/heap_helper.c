@@ -280,6 +280,11 @@ static void end_main_thread(void) {
     pthread_exit(NULL);
 }
 
+static void run_command(void) {
+    execvp(*command, command);
+    abort();
+}
+
 static void run_in_sandbox(void) {
     struct sock_filter rules[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
@@ -291,8 +296,7 @@ static void run_in_sandbox(void) {
     struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
     require(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
             prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0);
-    execvp(*command, command);
-    abort();
+    run_command();
 }
 
 static void die(void) {
@@ -327,7 +331,8 @@ static const struct {
     {"handle", 0, handle_own_signal},
     {"setuid", 0, set_user},
     {"pthread_exit", 0, end_main_thread},
-    {"sandbox", 0, run_in_sandbox}, /* -- COMMAND... */
+    {"exec", 0, run_command},       /* -- COMMAND... */
+    {"sandbox", 0, run_in_sandbox}, /* the same */
     {"die", 0, die},
 };
 

@@ -84,7 +84,6 @@ expect 1 '^= process RSS' err
 echo "== many failed writes give one warning"
 run 0 MMX_INTERVAL=10ms MMX_OUTPUT=/dev/full "$heap" sleep 100
 expect 1 '' err
-run 0 "$helper" break 2 env MMX_INTERVAL=10ms "$heap" sleep 100
 
 echo "== only the first refusal is reported, with the heap as it then was"
 report r.json MMX_LIMIT=20M "$heap" exhaust 1000 exhaust 100 thin 0

@@ -144,6 +144,20 @@ START_TEST(only_a_fall_catches_less_than_a_step) {
 }
 END_TEST
 
+static void restart(void) {
+    ck_assert(mmx_peak_start());
+}
+
+START_TEST(a_fork_may_interrupt_a_snapshot) {
+    ck_assert(mmx_peak_start());
+    during_snapshot = restart;
+    note_heap(5000, 5000);
+    note_heap(9000, 9000);
+    set_heap(100, 100);
+    expect(mmx_history_open().peak, 9000, 9000);
+}
+END_TEST
+
 static void grow_again(void) {
     note_heap(9000, 9000);
 }
@@ -190,6 +204,7 @@ Suite *test_suite(void) {
     tcase_add_test(tests, a_forked_child_forgets_the_old_peak);
     tcase_add_test(tests, the_watch_goes_on_after_a_live_report);
     tcase_add_test(tests, only_a_fall_catches_less_than_a_step);
+    tcase_add_test(tests, a_fork_may_interrupt_a_snapshot);
     tcase_add_test(tests, a_second_caller_does_not_wait);
     tcase_add_test(tests, snapshots_that_overlap_exit_leave_its_figures_alone);
     Suite *suite = suite_create("peak");

@@ -59,12 +59,3 @@ expect 1 '^1: 10000000 \[.*\] @\( 0x[0-9a-f]*\)*$' peak.pprof
 expect 1 '^MAPPED_LIBRARIES:$' peak.pprof
 run 0 MMX_FORMAT=pprof-exit "$sites"
 expect 0 '^1: 10000000 ' err
-
-echo "== programs end as they do unwatched"
-for way in return _exit children small-stack threads signal; do
-    run 7 MMX_STATS=full MMX_PROFILE=all MMX_INTERVAL=1h "$helper" $way
-    expect 1 '^mmx: ' err
-    expect 1 '^Threads' err
-    run 7 MMX_STATS=full MMX_PROFILE=all MMX_FORMAT=json "$helper" $way
-    check_sums err
-done

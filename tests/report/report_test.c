@@ -57,30 +57,31 @@ static void make_example(void) {
 
 START_TEST(short_report_has_known_answers) {
     make_example();
-    ck_assert_str_eq(written(),
-                     "mmx: app (pid 4242), exit 3 after 3.20 s; segregated, align 16, step 12.5%\n"
-                     "At peak, ~75.0 MiB of data occupied 150.0 MiB of heap (overhead ~100.0%).\n"
-                     "\n"
-                     "  MiB                           peak (2.41 s)               exit\n"
-                     "  requested by the program      ~75.0   50.0%        1.0   33.4%\n"
-                     "+ rounding and alignment        ~25.0   16.7%        0.0    0.0%\n"
-                     "+ housekeeping metadata           5.0    3.3%        1.0   33.3%\n"
-                     "+ free holes in used pages       25.0   16.7%        0.0    0.0%\n"
-                     "+ cached: free but held          20.0   13.3%        1.0   33.3%\n"
-                     "= heap held                     150.0  100.0%        3.0  100.0%\n"
-                     "\n"
-                     "Fragmentation at peak: internal ~25.0%, external 20.0%. Housekeeping 3.3%.\n"
-                     "Live blocks: 1,134,112 at peak, 1 at exit.\n"
-                     "\n"
-                     "Most waste at peak (MiB)              blocks  rounding     holes\n"
-                     "  1025 to 4096 B                      20,000      10.0      18.0\n"
-                     "  ~17 B in 32 B slots              1,048,576     ~15.0       2.0\n"
-                     "  48 B slots                               0       0.0       4.0\n"
-                     "  all other sizes                     65,536      ~0.0       1.0\n"
-                     "\n"
-                     "The largest waste is holes: 18.0 MiB pinned by survivors of 1025 to 4096 B.\n"
-                     "Copy them together after freeing the rest, or allocate them apart.\n"
-                     "MMX_PROFILE=on shows who allocates them.\n");
+    ck_assert_str_eq(
+        written(),
+        "mmx: app (pid 4242), exit 3 after 3.20 s; segregated, align 16, step 12.5%\n"
+        "At peak, ~75.0 MiB of data occupied 150.0 MiB of heap (overhead ~100.0%).\n"
+        "\n"
+        "  MiB                           peak (2.41 s)               exit\n"
+        "  requested by the program      ~75.0   50.0%        1.0   33.4%\n"
+        "+ rounding and alignment        ~25.0   16.7%        0.0    0.0%\n"
+        "+ housekeeping metadata           5.0    3.3%        1.0   33.3%\n"
+        "+ free holes in used pages       25.0   16.7%        0.0    0.0%\n"
+        "+ cached: free but held          20.0   13.3%        1.0   33.3%\n"
+        "= heap held                     150.0  100.0%        3.0  100.0%\n"
+        "\n"
+        "Fragmentation at peak: internal ~25.0%, external 20.0%. Housekeeping 3.3%.\n"
+        "Live blocks: 1,134,112 at peak, 1 at exit.\n"
+        "\n"
+        "Most waste at peak (MiB)              blocks  rounding     holes\n"
+        "  1025 to 4096 B                      20,000      10.0      18.0\n"
+        "  ~17 B in 32 B slots              1,048,576     ~15.0       2.0\n"
+        "  48 B slots                               0       0.0       4.0\n"
+        "  all other sizes                     65,536      ~0.0       1.0\n"
+        "\n"
+        "The largest waste is holes, led by 18.0 MiB between survivors of 1025 to 4096 B.\n"
+        "Copy them together after freeing the rest, or allocate them apart.\n"
+        "MMX_PROFILE=on shows who allocates them.\n");
 }
 END_TEST
 

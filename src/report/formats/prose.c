@@ -84,11 +84,11 @@ static void add_waste(struct mmx_text *text, const struct mmx_report *report,
     bool is_holes = advice->kind == MMX_ADVICE_HOLES;
     mmx_text_add(text, "The largest waste is %s", is_holes ? "holes" : "rounding");
     if (advice->size)
-        mmx_text_add(text, ": %s %s %s",
+        mmx_text_add(text, ", led by %s %s %s",
                      mmx_amount(is_holes ? advice->size->holes : advice->size->rounding,
                                 !is_holes && !is_exact)
                          .text,
-                     is_holes ? "pinned by survivors of" : "on",
+                     is_holes ? "between survivors of" : "on",
                      mmx_size_label(advice->size, is_exact).text);
     if (!is_holes)
         mmx_text_add(text, ".\nNo safe setting cuts it; fewer blocks, or sizes that fit, would.");

@@ -192,6 +192,11 @@ static void add_exact_summary(struct mmx_text *text, const struct mmx_report *re
                      mmx_amount(report->kernel_peak_bytes, false).text);
 }
 
+/* A program that merely calls on a small helper is no wrapper. */
+static bool has_child_that_matters(const struct mmx_report *report) {
+    return report->children.largest_bytes > mmx_snapshot_total(report->history.peak) / 2;
+}
+
 static void add_largest_child(struct mmx_text *text, const struct mmx_children *children) {
     mmx_text_add(text, "largest child ");
     mmx_text_add_untrusted(text, mmx_span_of(children->largest_program));
@@ -214,8 +219,11 @@ static void add_pattern_for(struct mmx_text *text, const char *name) {
 }
 
 static void add_children(struct mmx_text *text, const struct mmx_children *children) {
-    mmx_text_add(text, "\nChildren ran %s program%s; ", mmx_grouped(children->programs).text,
-                 children->programs == 1 ? "" : "s");
+    if (children->programs)
+        mmx_text_add(text, "\nChildren ran %s program%s; ", mmx_grouped(children->programs).text,
+                     children->programs == 1 ? "" : "s");
+    else
+        mmx_text_add(text, "\nThis process forked; ");
     add_largest_child(text, children);
     mmx_text_add(text, ": see MMX_PROCS=");
     add_pattern_for(text, children->largest_program);
@@ -223,7 +231,7 @@ static void add_children(struct mmx_text *text, const struct mmx_children *child
 }
 
 static void add_line(struct mmx_text *text, const struct table *table,
-                     const struct mmx_children *children) {
+                     const struct mmx_report *report) {
     const char *unit = table->unit.name;
     mmx_text_add(text, "peak %s %s %s for %s %s of data, fragmentation ",
                  amount(&table->peak, TOTAL).text, unit, table->basis,
@@ -231,9 +239,9 @@ static void add_line(struct mmx_text *text, const struct table *table,
     add_fragmentation(text, &table->peak);
     mmx_text_add(text, "; %s %s %s %s", amount(&table->last, TOTAL).text, unit, table->basis,
                  table->last_moment);
-    if (children->largest_bytes) {
+    if (has_child_that_matters(report)) {
         mmx_text_add(text, "; ");
-        add_largest_child(text, children);
+        add_largest_child(text, &report->children);
     }
     mmx_text_add_char(text, '\n');
 }
@@ -251,7 +259,7 @@ void mmx_write_text(struct mmx_text *text, const struct mmx_report *report) {
     struct table table;
     fill_table(&table, report);
     add_process(text, report);
-    if (report->settings->stats == MMX_STATS_LINE) return add_line(text, &table, &report->children);
+    if (report->settings->stats == MMX_STATS_LINE) return add_line(text, &table, report);
 
     add_settings(text, report->settings);
     add_headline(text, &table);
@@ -270,5 +278,5 @@ void mmx_write_text(struct mmx_text *text, const struct mmx_report *report) {
         mmx_list_sites(text, report, report->history.last, table.last_moment);
     if (table.is_exact) mmx_list_all_sizes(text, peak);
     if (table.is_exact) mmx_list_threads(text, report);
-    if (report->children.largest_bytes) add_children(text, &report->children);
+    if (has_child_that_matters(report)) add_children(text, &report->children);
 }

@@ -2,6 +2,8 @@
 #include "base/bits.h"
 #include "base/environment.h"
 
+enum { HELPERS_MAX = 1 };
+
 static bool covers(const struct mmx_size_totals *size, const struct mmx_site *site) {
     return mmx_is_slot_class(size) == site->is_slot && size->least_bytes <= site->block_bytes &&
            site->block_bytes <= size->most_bytes;
@@ -45,7 +47,6 @@ struct mmx_blame mmx_blame_of(const struct mmx_profile *profile,
 }
 
 static bool is_wrapper(const char *name) {
-    if (!name) return false;
     if (mmx_after_prefix(name, "_Znw") || mmx_after_prefix(name, "_Zna")) return true;
     /* In other C++ names, the word is mostly a template's argument. */
     if (mmx_after_prefix(name, "_Z")) return false;
@@ -58,9 +59,13 @@ static bool is_wrapper(const char *name) {
 
 static struct mmx_culprit culprit_of(const struct mmx_profile *profile,
                                      const struct mmx_stack *stack, size_t depth) {
+    /* In a stripped file, a wrapper's own helpers have no names. */
     size_t first = 0;
-    while (first + 1 < stack->depth && is_wrapper(profile->places[stack->frames[first]].function))
-        first++;
+    for (size_t i = 0; i + 1 < stack->depth && i <= first + HELPERS_MAX; i++) {
+        const char *function = profile->places[stack->frames[i]].function;
+        if (function && !is_wrapper(function)) break;
+        if (function) first = i + 1;
+    }
     return (struct mmx_culprit){.frames = stack->frames + first,
                                 .depth = mmx_min(stack->depth - first, depth)};
 }
