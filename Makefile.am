@@ -12,7 +12,7 @@ check-local:
 	@exit 1
 endif
 
-EXTRA_DIST = LICENSE bench scripts
+EXTRA_DIST = LICENSE docs examples bench scripts
 
 dist-hook:
 	rm -rf $(distdir)/bench/__pycache__
