@@ -136,7 +136,7 @@ static void time_once(const struct cli_comparison *comparison, struct cli_result
     result->failure = made.failure;
     result->last_words = made.last_words;
     if (!made.failure) g_array_append_val(result->runs, made.trial);
-    if (first_trial(comparison)) return;
+    if (!made.failure || first_trial(comparison)) return;
     cli_progress_clear();
     if (*made.last_words) cli_warn("%s said: %s", comparison->command[0], made.last_words);
     cli_fail("the command fails under %s: %s%s", result->candidate->name, made.failure,
