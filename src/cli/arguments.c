@@ -44,6 +44,7 @@ static void store(const struct cli_option *option, char *value) {
 
 static error_t on_key(int key, char *value, struct argp_state *state) {
     const struct parser *parser = state->input;
+    if (key == 'h') argp_state_help(state, stdout, ARGP_HELP_STD_HELP);
     for (guint i = 0; parser && i < parser->options->len; i++) {
         if (key != key_of(parser, i)) continue;
         store(&g_array_index(parser->options, struct cli_option, i), value);
@@ -58,6 +59,8 @@ char **cli_parse_arguments(const struct cli_command *command, int argc, char **a
     g_autoptr(GArray) options = g_array_new(false, false, sizeof(struct cli_option));
     g_autoptr(GArray) entries = g_array_new(true, true, sizeof(struct argp_option));
     struct parser parser = {options, entries};
+    struct argp_option short_help = {.key = 'h', .flags = OPTION_HIDDEN};
+    g_array_append_val(entries, short_help);
     add_options(&parser, command->options, OWN_GROUP);
     if (command->setting_default) {
         struct argp_option heading = {

@@ -72,6 +72,14 @@ pid_t cli_child_start(const struct cli_launch *launch) {
     return error ? -1 : child;
 }
 
+const char *cli_start_problem(const char *program, int error) {
+    if (error == ENOENT && g_regex_match_simple("^\\w+=", program, G_REGEX_RAW, 0))
+        return "set variables before mmx, as in NAME=value mmx ...";
+    if (error == ENOENT && strchr(program, ' '))
+        return "not found; give a command as separate words, or to sh -c";
+    return g_strerror(error);
+}
+
 enum cli_event cli_child_await(pid_t child, double seconds, struct cli_ending *ending,
                                siginfo_t *signal) {
     struct timespec limit = {(time_t)seconds, (long)((seconds - (double)(time_t)seconds) * 1e9)};

@@ -37,6 +37,9 @@ _Noreturn void cli_die_of(int number);
  * mmx is. */
 pid_t cli_child_start(const struct cli_launch *launch);
 
+/* Why that failed, with a hint if the name is shell syntax. */
+const char *cli_start_problem(const char *program, int error);
+
 enum cli_event { CLI_ENDED, CLI_SIGNALLED, CLI_TIMED_OUT };
 
 /* Waits until the child ends, a signal comes for mmx, or `seconds` have passed (0 for never).

@@ -16,15 +16,17 @@
 enum { PATIENCE_FACTOR = 20, PATIENCE_SECONDS = 10 };
 enum { LAST_WORDS_BYTES = 1000, STREAM_COUNT = 3 };
 
-static _Noreturn void fail_with(const char *action, const char *subject) {
-    const char *reason = g_strerror(errno);
+static _Noreturn void fail_with(const char *action, const char *subject, const char *reason) {
     cli_progress_clear();
     cli_fail("cannot %s %s: %s", action, subject, reason);
 }
 
+/* Above the standard three, even if mmx was started without one of them. */
 static int open_stream(const char *path, int flags) {
-    int descriptor = open(path, flags | O_CLOEXEC, 0666);
-    if (descriptor < 0) fail_with("open", path);
+    int lowest = open(path, flags, 0666);
+    int descriptor = lowest < 0 ? -1 : fcntl(lowest, F_DUPFD_CLOEXEC, STREAM_COUNT);
+    if (descriptor < 0) fail_with("open", path, g_strerror(errno));
+    close(lowest);
     return descriptor;
 }
 
@@ -104,7 +106,8 @@ static struct attempt attempt(const struct cli_comparison *comparison, char **en
     struct cli_ending ending = {0};
     gint64 start_us = g_get_monotonic_time();
     pid_t child = cli_child_start(&(struct cli_launch){comparison->command, environment, streams});
-    if (child < 0) fail_with("run", comparison->command[0]);
+    const char *program = comparison->command[0];
+    if (child < 0) fail_with("run", program, cli_start_problem(program, errno));
     bool is_in_time = await(child, time_limit(comparison), &ending);
     double seconds = (double)(g_get_monotonic_time() - start_us) / G_USEC_PER_SEC;
 

@@ -71,7 +71,7 @@ static void execute(char **command, char **environment, struct outcome *outcome)
     outcome->child = cli_child_start(&(struct cli_launch){command, environment, NULL});
     if (outcome->child < 0) {
         cli_fail_with_status(errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
-        cli_fail("cannot run %s: %s", command[0], g_strerror(errno));
+        cli_fail("cannot run %s: %s", command[0], cli_start_problem(command[0], errno));
     }
     struct cli_ending ending;
     siginfo_t signal;
@@ -140,12 +140,14 @@ static void print_reports(const GString *reports) {
     json_auto_t *ranked = cli_load_processes((char *[]){path, NULL}, (struct cli_filter){0});
     cli_scratch_remove();
     cli_add_symbols(json_array_get(ranked, 0));
-    g_autofree char *text = cli_view_text(ranked, CLI_DEFAULT_ROWS);
+    g_autofree char *text = cli_view_summary(ranked);
     fputs(text, stderr);
 }
 
 static int run(char **command) {
     g_autofree char *library = cli_find_library(chosen_library);
+    if (output_path && g_str_has_suffix(output_path, ".html"))
+        cli_fail("-o saves JSON; mmx view REPORT -o %s makes a page of that", output_path);
     if (output_path) cli_require_writable(output_path);
     g_autofree char *obstacle = cli_preload_obstacle(command[0]);
     /* A static launcher may yet start programs that can be watched. */
