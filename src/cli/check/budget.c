@@ -1,5 +1,6 @@
 #include "cli/check/budget.h"
 #include "base/spelling.h"
+#include <math.h>
 
 static char *list_figures(const char *typed) {
     GString *message = g_string_new(NULL);
@@ -48,5 +49,5 @@ char *cli_parse_budget(const char *typed, bool is_on_growth, struct cli_budget *
 
 double cli_budget_limit(const struct cli_budget *budget, double baseline) {
     if (!budget->is_on_growth) return budget->amount;
-    return baseline + (budget->is_relative ? baseline * budget->amount / 100 : budget->amount);
+    return baseline + (budget->is_relative ? floor(baseline * budget->amount / 100) : budget->amount);
 }

@@ -79,6 +79,8 @@ static const char *find_obstacle(const struct cli_budget *budget, const json_t *
                                                     : "only MMX_STATS=full and mmx run record it";
     if (!before) return NULL;
     if (isnan(figure_of(budget, before))) return "the baseline does not have it";
+    if (!cli_has_exited(before) && !allows_unfinished)
+        return "the baseline's process was killed, or still ran; --allow-unfinished accepts that";
     if (!cli_have_same_basis(before, after))
         return "only one of the report and the baseline is at the level MMX_STATS=full";
     return NULL;

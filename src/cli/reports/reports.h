@@ -26,9 +26,11 @@ static inline const char *cli_string(const json_t *object, const char *name) {
     return string ? string : "";
 }
 
-/* Runs over an array, which may be absent. */
+/* Runs over an array, which may be absent. The outer loop only declares, so that `break` works. */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define CLI_EACH(item, array)                                                                      \
-    for (size_t item##_index = 0; item##_index < json_array_size(array); item##_index++)           \
-        for (json_t *item = json_array_get(array, item##_index); item; item = NULL) /* NOLINT */
+    for (size_t item##_index = 0, item##_once = 1; item##_once; item##_once = 0)                   \
+        for (json_t * item; (item = json_array_get(array, item##_index)); item##_index++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

@@ -134,6 +134,14 @@ static struct mmx_report restore_outline(const json_t *saved) {
     return report;
 }
 
+/* The step is saved rounded up to the alignment. Only the advice shows whether it was set. */
+static void unround_step(struct mmx_settings *settings, const json_t *saved) {
+    const json_t *advice = json_array_get(json_object_get(saved, "advice"), 0);
+    if (settings->step.bytes == settings->align_bytes &&
+        !strstr(cli_string(advice, "settings"), "MMX_STEP"))
+        settings->step.bytes = 1;
+}
+
 /* The advice looks at the size classes, which the library makes from its global settings. */
 static void build_classes(const struct mmx_settings *settings) {
     struct mmx_settings own = mmx_settings;
@@ -156,6 +164,7 @@ char *cli_report_text(const json_t *saved) {
                  *at_exit = json_object_get(saved, "exit");
     struct mmx_settings settings;
     bool are_known = restore_settings(json_object_get(saved, "settings"), &settings);
+    unround_step(&settings, saved);
     build_classes(&settings);
     g_autoptr(cli_stacks) stacks = cli_restore_stacks(saved);
     g_autofree struct mmx_snapshot *peak = restore_snapshot(at_peak, stacks);

@@ -12,6 +12,16 @@ const sum = (items, valueOf) => items.reduce((total, item) => total + valueOf(it
 const highest = (items, valueOf) => items.reduce((most, item) => Math.max(most, valueOf(item)), 0);
 const colourOf = part => `var(--${part})`;
 
+// Leaves out the items whose key is undefined.
+function groupBy(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (key !== undefined) groups.get(key)?.push(item) ?? groups.set(key, [item]);
+  }
+  return groups;
+}
+
 function element(tag, properties, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
   node.append(...children);

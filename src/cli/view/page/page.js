@@ -27,23 +27,21 @@ function showProcesses() {
 }
 
 function showHeader() {
-  const { total, requested } = data.peak;
-  const about = data.is_exact ? "" : "~";
   document.title = `mmx: ${data.program}`;
   byId("command").textContent = data.command;
   byId("origin").textContent = data.origin;
-  byId("headline").textContent = `At peak, ${about}${showBytes(requested)} of data occupied ` +
-    `${showBytes(total)} of heap (overhead ${about}${showShare(total - requested, requested)}).`;
+  byId("headline").textContent = data.text.split("\n").find(line => line.startsWith("At peak"));
   byId("advice").textContent = data.advice;
   byId("advice").hidden = !data.advice;
   byId("text").textContent = data.text;
 }
 
 function showParts() {
+  const isEstimate = key => !data.is_exact && (key === "requested" || key === "rounding");
   const row = (label, key, className = "") => element("tr", { className },
     element("td", { className: "left" }, ...label),
     ...[data.peak, data.exit].flatMap(snapshot => [
-      element("td", {}, showBytes(snapshot[key])),
+      element("td", {}, (isEstimate(key) ? "~" : "") + showBytes(snapshot[key])),
       element("td", {}, key in MEANINGS ? showShare(snapshot[key], snapshot.total) : ""),
     ]));
   const heading = moment => element("th", { colSpan: 2 }, `${MOMENTS[moment]} (${showTime(data[moment].time_ms)})`);

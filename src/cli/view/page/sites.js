@@ -16,15 +16,6 @@ function sitesAt(moment) {
   }));
 }
 
-function groupBy(items, keyOf) {
-  const groups = new Map();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (key !== undefined) groups.get(key)?.push(item) ?? groups.set(key, [item]);
-  }
-  return groups;
-}
-
 function flameColour(name, pattern) {
   let hash = 0;
   for (const letter of name) hash = (hash * 31 + letter.codePointAt(0)) % 997;
@@ -121,7 +112,7 @@ function showSites() {
     const distance = data.profile.distance;
     byId("sites-note").textContent =
       (distance > 1 ? `Estimated from one sample in ${showBytes(distance, 0)}. ` : "") +
-      (path[0].amount ? "Callers are above their callees. Click one to see only its calls, here and in the table."
+      (path[0].amount ? "Callers are above their callees. Click one to zoom in, here and in the table."
                       : "No sample has any of this.");
   }
 

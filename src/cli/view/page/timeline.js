@@ -1,6 +1,8 @@
 // The five parts over time, stacked, with the process's RSS as a line.
 "use strict";
 
+const CLOCK_STEP_MS = 4;
+
 function svgElement(tag, attributes, text = "") {
   const node = document.createElementNS(byId("timeline-chart").namespaceURI, tag);
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
@@ -15,19 +17,29 @@ function ticks(most, base) {
   return Array.from({ length: Math.floor(most / step) + 1 }, (_, i) => i * step);
 }
 
+// The clock moves in steps. Points with the same time are spread over that step, as `at_ms`, or a
+// short program's peak would have no width.
+function spread(points) {
+  const groups = [...groupBy(points, point => point.time_ms)];
+  return groups.flatMap(([ms, alike], group) => {
+    const step = Math.min(CLOCK_STEP_MS, (groups[group + 1]?.[0] ?? Infinity) - ms);
+    return alike.map((point, i) => ({ ...point, at_ms: ms + (step * i) / alike.length }));
+  });
+}
+
 function drawTimeline() {
   const chart = byId("timeline-chart");
-  const points = data.timeline.length ? data.timeline : [data.peak, data.exit];
+  const points = spread(data.timeline.length ? data.timeline : [data.peak, data.exit]);
   const { width, height } = chart.getBoundingClientRect();
-  const [left, right, top, bottom] = [58, width - 16, 18, height - 20];
-  const duration = highest(points, point => point.time_ms) || 1;
+  const [left, right, top, bottom] = [58, width - 24, 18, height - 20];
+  const duration = highest(points, point => point.at_ms) || 1;
   const mostHeap = Math.max(highest(points, point => point.total), data.peak.total, 1);
   const mostRss = highest(points, point => point.rss ?? 0);
   const showsRss = mostRss > 0 && mostRss < 3 * mostHeap; // or it would flatten the heap
   const most = Math.max(mostHeap, showsRss ? mostRss : 0);
   const x = ms => left + ((right - left) * ms) / duration;
   const y = bytes => bottom - ((bottom - top) * bytes) / most;
-  const trace = (some, bytesOf) => some.map(point => `${x(point.time_ms)},${y(bytesOf(point))}`);
+  const trace = (some, bytesOf) => some.map(point => `${x(point.at_ms)},${y(bytesOf(point))}`);
   const add = (...description) => chart.appendChild(svgElement(...description));
 
   chart.replaceChildren();
@@ -45,7 +57,8 @@ function drawTimeline() {
     add("polygon", { points: [`${left},${bottom}`, ...edge, `${right},${bottom}`].join(" "),
                      style: `fill: ${colourOf(PARTS[count - 1])}` });
   }
-  const peakX = x(Math.min(data.peak.time_ms, duration));
+  const isPeak = point => ["time_ms", "requested", "holes"].every(key => point[key] === data.peak[key]);
+  const peakX = x(points.find(isPeak)?.at_ms ?? Math.min(data.peak.time_ms, duration));
   add("line", { class: "mark", x1: peakX, x2: peakX, y1: top - 4, y2: bottom });
   add("text", { x: peakX, y: top - 8, "text-anchor": "middle" }, "peak");
   if (showsRss) {
@@ -58,7 +71,7 @@ function drawTimeline() {
 
   addTip(chart, event => {
     const at = event.clientX - chart.getBoundingClientRect().left;
-    const distance = point => Math.abs(x(point.time_ms) - at);
+    const distance = point => Math.abs(x(point.at_ms) - at);
     const point = points.reduce((best, next) => (distance(next) <= distance(best) ? next : best));
     return [
       `${showBytes(point.total)} of heap at ${showTime(point.time_ms)}`,

@@ -1,0 +1,86 @@
+#!/usr/bin/env bash
+# mmx view. scripts/check-page has a browser run the page.
+# shellcheck disable=SC2016 # jq's variables
+source "$(dirname "$0")/harness.sh"
+
+echo "== the text is the library's own"
+layout() {
+    sed 's/[0-9][0-9,.]*/0/g' "$1" | tr -s ' '
+}
+# The rest depends on the time, or on the memory that the format itself takes.
+exact_lines() {
+    grep -E '^(Live blocks|Calls|Try)|B slots' "$1"
+}
+for settings in "MMX_STATS=full MMX_STEP=50%" "MMX_STATS=full MMX_ALIGN=256" \
+    "MMX_STATS=full MMX_ALIGN=256 MMX_STEP=256"; do
+    # shellcheck disable=SC2206 # words
+    command=($settings "$heap" add 40000 264 add 3 5000)
+    run 0 "${command[@]}"
+    mv err own
+    report r.json "${command[@]}"
+    mmx 0 view r.json
+    expect 1 '^Try MMX_' out
+    diff <(layout own) <(layout out)
+    diff <(exact_lines own | grep '^[CT]\|264 B') <(exact_lines out | grep '^[CT]\|264 B')
+done
+rm r.json && run 0 MMX_STATS=line MMX_OUTPUT=r.json "$heap" add 40000 264
+mmx 0 view r.json
+expect 1 '^= heap held' out
+
+echo "== names"
+edit names.json '.profile.stacks[1] = [0, 1, 2, 3, 4, 5, 6] | .profile.frames[0:7] = ([
+    {name: "operator new"}, {name: "std::vector<int>::push_back"}, {name: "xmalloc"},
+    {name: "(anonymous namespace)::Tree<a<b>, c>::operator<<", file: "/a/alloc.h", line: 7},
+    {name: "sort", file: "/usr/include/c++/12/algorithm", inlined: true},
+    {name: "main"}, {name: "_start"}] | map(.address = "0x1"))'
+mmx 0 view names.json
+has "~0.3 ~0.0 ~1.9 Tree::operator<< < main"
+edit killed.json '.reason = "interval" | .killed_by = 9 | del(.exit_status)'
+mmx 0 view killed.json
+expect 1 '^mmx: shop (pid 13508), ended by signal 9 (Killed); last seen after 0.04 s' out
+
+echo "== many processes are ranked, each by its last report"
+edit many.json 'process(1; "make"; 0), process(2; "cc1"; 10), process(3; "cc1"; 30),
+    (process(4; "cc1"; 20) | .number = 10), (process(4; "cc1"; 1) | .number = 9)'
+edit far.json 'process(3; "ld"; 5) | .host = "far" | .reason = "interval"'
+mmx 0 view many.json far.json --top 4
+has "mmx: 5 processes, whose peaks add up to 87.6 MiB" "3 73.6 34.5 24.5 14.5 cc1" \
+    "3 34.5 2.3 1.9 4.5 example: cc1 -3" "3 9.5 2.3 1.9 4.5 far: (no exit) ld -3" "and 1 more"
+[[ $(sed -n 's/.*example: cc1 //p' out | xargs) == "-3 -4 -2" ]] || fail "$(cat out)"
+expect 1 '^mmx: cc1 (pid 3)' out
+expect 1 '^Largest call sites at peak' out
+mmx 0 view many.json --pid 2
+expect 1 '^mmx: cc1 (pid 2)' out
+expect 1 '^Largest call sites at peak' out
+mmx 0 view many.json --program 'm*'
+expect 1 '^mmx: make (pid 1)' out
+refuses 2 'many.json: no process matches' view many.json --pid 5
+refuses 2 "needs a process id, not 'x'" view many.json --pid x
+refuses 2 "top needs a number" view many.json --top 0
+
+echo "== other people's text drives neither a terminal nor a browser"
+edit hostile.json '(.program, .host, .command[], .threads[].name, .profile.frames[].name,
+    .settings.strategy, .advice[].text) = $name | ., .pid = 1' \
+    --arg name $'</script><!--\e[2J\nmmx: forged\xc2\x9b\xe2\x80\xae'
+for command in view "diff old.json" "check --max peak.total=1K"; do
+    # shellcheck disable=SC2086 # words
+    "$MMX" $command hostile.json >out 2>&1 || (($? == 1))
+    expect 0 '^mmx: forged' out
+    LC_ALL=C expect 0 '[^ -~]' out
+    grep -qF '\x1b[2J' out
+done
+mmx 0 view old.json -o plain.html
+mmx 0 view hostile.json -o hostile.HTML
+diff <(tr -dc '<' <plain.html) <(tr -dc '<' <hostile.HTML)
+
+echo "== output"
+expect 1 '^<!DOCTYPE html>' plain.html
+expect 0 'src=\|stylesheet\|https\?:\|@DATA@' plain.html
+mmx 0 view old.json --html
+cmp out plain.html
+mmx 0 view old.json -o saved.txt
+expect 1 '^At peak' saved.txt
+refuses 2 'absent.json' view absent.json -o plain.html
+expect 1 '^</html>' plain.html
+refuses 2 'old.json is one of the reports' view old.json -o ./old.json
+cmp old.json "$stored"
