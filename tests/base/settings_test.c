@@ -224,8 +224,8 @@ START_TEST(reads_a_signal_with_or_without_its_prefix) {
     accept_silently("MMX_SIGNAL=usr2");
     ck_assert_int_eq(settings.dump_signal, SIGUSR2);
     start_from_defaults();
-    accept_silently("MMX_SIGNAL=SIGRTMIN+30");
-    ck_assert_int_eq(settings.dump_signal, SIGRTMIN + 30);
+    accept_silently("MMX_SIGNAL=SIGRTMIN+12");
+    ck_assert_int_eq(settings.dump_signal, SIGRTMIN + 12);
 }
 END_TEST
 

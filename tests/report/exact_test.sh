@@ -9,8 +9,8 @@ for case in 17:32 9:16 13:16 12:16 16:16 24:32 28:32; do
     holds r.json ".exit | slots($slot) |
         [.blocks, .requested, .rounding] == [10000, $size * 10000, ($slot - $size) * 10000]"
 done
-report r.json MMX_STEP=64 "$heap" add 10000 17
-holds r.json '.exit | slots(64).rounding == 47 * 10000'
+report r.json MMX_STEP=64 "$heap" add 10000 145
+holds r.json '.exit | slots(192).rounding == 47 * 10000'
 
 echo "== every call and byte is counted, from any thread and under any setting"
 for case in MMX_STEP=16:1 MMX_STEP=16:4 MMX_STEP=25%:4 MMX_ALIGN=256:4 MMX_SMALL_MAX=32K:1 \
