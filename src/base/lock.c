@@ -3,7 +3,7 @@
 #include <time.h>
 
 /* Most holders leave within a microsecond, and sleeping costs several. */
-enum { SPINS = 200, LONGEST_SLEEP_NS = 5000000 };
+enum { SPINS = 200, RECHECK_NS = 5000000 };
 
 MMX_THREAD_LOCAL bool mmx_holds_every_lock;
 MMX_THREAD_LOCAL unsigned mmx_allocator_depth;
@@ -21,12 +21,13 @@ MMX_NOINLINE void mmx_lock_wait(struct mmx_lock *lock) {
         relax();
         if (!mmx_peek(lock->is_held) && mmx_try_lock(lock)) return;
     }
-    /* Whoever is woken says so again, for the sake of those who still sleep. */
+    /* Whoever is woken raises the flag again, for those who still sleep. Only a flag that has just
+     * been raised can be missed, so only its raiser needs to look again. */
     for (;;) {
-        __atomic_store_n(&lock->is_awaited, 1, __ATOMIC_SEQ_CST);
+        bool was_awaited = __atomic_exchange_n(&lock->is_awaited, 1, __ATOMIC_SEQ_CST);
         if (mmx_try_lock(lock)) return;
         (void)mmx_syscall(SYS_futex, &lock->is_awaited, (long)MMX_FUTEX_WAIT, 1L,
-                          &(struct timespec){.tv_nsec = LONGEST_SLEEP_NS});
+                          was_awaited ? NULL : &(struct timespec){.tv_nsec = RECHECK_NS});
     }
 }
 

@@ -54,8 +54,8 @@ static inline void mmx_lock(struct mmx_lock *lock) {
     if (mmx_unlikely(!mmx_try_lock(lock))) mmx_lock_wait(lock);
 }
 
-/* A plain store halves the cost of a lock. It can miss a thread that is just falling asleep, so
- * every sleep is short. */
+/* A plain store halves the cost of a lock. It can miss a thread that is just falling asleep, which
+ * therefore sets a timer. */
 static inline void mmx_open_lock(struct mmx_lock *lock) {
     __atomic_store_n(&lock->is_held, 0, __ATOMIC_RELEASE);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
