@@ -161,11 +161,12 @@ bool mmx_region_hold(struct mmx_keeper *keeper, char *region) {
     return true;
 }
 
-void mmx_pages_forget(struct mmx_keeper *keeper, const char *start, const char *end,
-                      enum mmx_release why) {
+size_t mmx_pages_forget(struct mmx_keeper *keeper, const char *start, const char *end,
+                        enum mmx_release why) {
     size_t bytes = 0;
     struct cursor at = first_unit(start, end);
     do {
+        if (!(at.unit->idle & at.pages)) continue;
         bytes += mmx_bytes_in_pages(at.unit->idle & at.pages);
         at.unit->held &= (uint16_t)~at.pages;
         mmx_poke(at.unit->idle, (uint16_t)(at.unit->idle & ~at.pages));
@@ -174,4 +175,5 @@ void mmx_pages_forget(struct mmx_keeper *keeper, const char *start, const char *
     } while (next_unit(&at));
     add_idle(keeper, -(ptrdiff_t)bytes);
     mmx_pages_unhold(bytes);
+    return bytes;
 }

@@ -90,8 +90,9 @@ bool mmx_pages_hold(size_t bytes);
 void mmx_pages_unhold(size_t bytes);
 /* Holds every page of a region that has none, as idle: a huge page is coming. */
 bool mmx_region_hold(struct mmx_keeper *keeper, char *region);
-/* The kernel has taken this range of idle pages back. */
-void mmx_pages_forget(struct mmx_keeper *keeper, const char *start, const char *end,
-                      enum mmx_release why);
+/* The kernel has taken back this range, which has no busy page. Returns the bytes that were idle.
+ */
+size_t mmx_pages_forget(struct mmx_keeper *keeper, const char *start, const char *end,
+                        enum mmx_release why);
 
 #endif

@@ -16,7 +16,7 @@ struct purge {
     size_t released_bytes;
 };
 
-/* Consecutive idle pages of one keeper, whose lock is held: one system call. */
+/* Consecutive pages of one keeper, whose lock is held: one system call. */
 struct batch {
     struct mmx_keeper *keeper;
     char *start, *end;
@@ -32,23 +32,28 @@ static void release(struct purge *purge, struct batch *batch) {
     size_t size = (size_t)(batch->end - batch->start);
     if (!size) return;
     mmx_huge_demote(batch->start, size);
-    if (mmx_os_release(batch->start, size)) {
-        mmx_pages_forget(batch->keeper, batch->start, batch->end, purge->why);
-        purge->released_bytes += size;
-    }
+    if (mmx_os_release(batch->start, size))
+        purge->released_bytes +=
+            mmx_pages_forget(batch->keeper, batch->start, batch->end, purge->why);
     batch->start = batch->end;
 }
 
-static void add_pages(struct purge *purge, struct batch *batch, char *unit_start, unsigned pages) {
+/* Pages that are not held join their idle neighbours into fewer calls. */
+static void add_pages(struct purge *purge, struct batch *batch, char *unit_start,
+                      const struct mmx_unit *unit) {
+    unsigned pages = mmx_pages_touched(0, MMX_UNIT_BYTES) & ~mmx_busy_pages(unit);
     while (pages) {
         unsigned first = mmx_lowest_bit(pages);
         unsigned end = mmx_lowest_bit(pages + (1U << first));
         char *start = unit_start + ((size_t)first << mmx_page_shift);
-        if (start != batch->end) {
-            release(purge, batch);
-            batch->start = start;
+        bool adjoins = start == batch->end && batch->start != batch->end;
+        if (adjoins || unit->idle & mmx_bit_range(first, end - 1)) {
+            if (!adjoins) {
+                release(purge, batch);
+                batch->start = start;
+            }
+            batch->end = unit_start + ((size_t)end << mmx_page_shift);
         }
-        batch->end = unit_start + ((size_t)end << mmx_page_shift);
         pages &= ~0U << end;
     }
 }
@@ -67,10 +72,10 @@ static bool purge_units(struct purge *purge, char *region, struct mmx_unit *unit
     for (size_t i = 0; i < MMX_REGION_UNITS; i++) {
         for (struct mmx_keeper *keeper; (keeper = mmx_peek(units[i].keeper)) != batch.keeper;)
             switch_keeper(purge, &batch, keeper);
-        if (!batch.keeper || !units[i].idle) continue;
+        if (!batch.keeper) continue;
         uint32_t age = mmx_peek(mmx_pages.stamp) - (units[i].idle_since & ~MMX_RELEASE_BITS);
-        if (age >= purge->min_age_ms)
-            add_pages(purge, &batch, region + i * MMX_UNIT_BYTES, units[i].idle);
+        if (!units[i].idle || age >= purge->min_age_ms)
+            add_pages(purge, &batch, region + i * MMX_UNIT_BYTES, &units[i]);
         else
             left = true;
     }
