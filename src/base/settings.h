@@ -3,15 +3,14 @@
 #ifndef MMX_SETTINGS_H
 #define MMX_SETTINGS_H
 #include "base/compiler.h"
+#include "base/strategies.h"
 #include "base/text.h"
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-enum mmx_strategy_name { MMX_STRATEGY_SEGREGATED, MMX_STRATEGY_BUMP };
-#define MMX_STRATEGY_NAMES "segregated bump" /* a vocabulary: see spelling.h */
 enum mmx_stats_level { MMX_STATS_OFF, MMX_STATS_LINE, MMX_STATS_SHORT, MMX_STATS_FULL };
-#define MMX_STATS_NAMES "off line short full"
+#define MMX_STATS_NAMES "off line short full" /* a vocabulary: see spelling.h */
 enum mmx_huge_mode { MMX_HUGE_OFF, MMX_HUGE_AUTO, MMX_HUGE_ON };
 #define MMX_HUGE_NAMES "off auto on"
 enum mmx_format {

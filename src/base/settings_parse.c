@@ -22,7 +22,7 @@ static const char names[] =
 /* Arrays, because pointers would need relocating in every process. */
 static const struct {
     char default_value[12];
-    char valid_values[72];
+    char valid_values[sizeof("one of" MMX_STRATEGY_LIST)]; /* the longest */
 } rows[] = {
 #define MMX_SETTING(name, field, initial, default_value, valid_values, help)                       \
     {default_value, valid_values},

@@ -4,6 +4,7 @@
 #include "report/exact/calls.h"
 #include "report/exact/heap_map.h"
 #include "report/profile/sites.h"
+#include "strategy/holes.h"
 
 /* What only the `full` level knows. */
 struct mmx_exact {
@@ -13,6 +14,7 @@ struct mmx_exact {
     size_t statistics_bytes; /* of the housekeeping, what these figures themselves take */
     struct mmx_process_memory process;
     struct mmx_calls calls;
+    struct mmx_holes holes;
 };
 
 struct mmx_snapshot {

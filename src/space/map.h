@@ -20,7 +20,8 @@ enum mmx_tag {
     MMX_TAG_MEDIUM, /* part of a chunk of blocks with headers */
     MMX_TAG_BOOKS,  /* the same, but the blocks are the allocator's own */
     MMX_TAG_LARGE,  /* a large block starts here */
-    MMX_TAG_BUMP,
+    MMX_TAG_CHOSEN, /* belongs to the strategy that MMX_STRATEGY chose in place of the default */
+    MMX_TAG_BUMP = MMX_TAG_CHOSEN,
     MMX_TAG_SLAB, /* a slab that has lost pages, and with them the marks in its free blocks */
     MMX_TAG_FIRST_CLASS, /* from here up: an intact slab, and the tag names its size class */
 };
@@ -29,10 +30,10 @@ enum mmx_tag {
 struct mmx_unit {
     struct mmx_keeper *keeper; /* NULL while unmapped; changes under both keepers' locks */
     struct mmx_range *run;     /* on the first unit of a run that is taken */
-    void *slab;
-    uint16_t held;       /* a bit per page that may be resident; all others read as zero */
-    uint16_t idle;       /* the held pages whose contents nobody needs */
-    uint32_t idle_since; /* a stamp from pages.h */
+    void *slab;                /* or whatever else its keeper records about it */
+    uint16_t held;             /* a bit per page that may be resident; all others read as zero */
+    uint16_t idle;             /* the held pages whose contents nobody needs */
+    uint32_t idle_since;       /* a stamp from pages.h */
 };
 
 /* The records of 64 MiB of units. Sheets, like leaves, are never freed. */

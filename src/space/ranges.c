@@ -1,5 +1,4 @@
-/* A treap ordered by address. A node's priority is a hash of where the node lies, so it costs no
- * field and survives changes to the range. Recursion is as deep as the tree: about 2 ln n. */
+/* A treap ordered by address. */
 // NOLINTBEGIN(misc-no-recursion)
 #include "space/ranges.h"
 #include "base/bits.h"
@@ -27,11 +26,6 @@ struct mmx_range *mmx_range_new(char *start, size_t size) {
     return range;
 }
 
-static uint64_t priority(const struct mmx_range *node) {
-    uint64_t hash = (uintptr_t)node * 0x9e3779b97f4a7c15;
-    return (hash ^ hash >> 32) * 0x9e3779b97f4a7c15;
-}
-
 static bool is_below(const void *address, const void *other) {
     return (uintptr_t)address < (uintptr_t)other;
 }
@@ -49,48 +43,16 @@ static struct mmx_range **toward(struct mmx_range *node, const void *address) {
     return is_below(address, node->start) ? &node->lower : &node->higher;
 }
 
-static void split(struct mmx_range *tree, const char *at, struct mmx_range **lower,
-                  struct mmx_range **higher) {
-    if (!tree) {
-        *lower = *higher = NULL;
-    } else if (is_below(tree->start, at)) {
-        split(tree->higher, at, &tree->higher, higher);
-        *lower = summarised(tree);
-    } else {
-        split(tree->lower, at, lower, &tree->lower);
-        *higher = summarised(tree);
-    }
+static bool precedes(const struct mmx_range *range, const struct mmx_range *other) {
+    return is_below(range->start, other->start);
 }
 
-static struct mmx_range *join(struct mmx_range *lower, struct mmx_range *higher) {
-    if (!lower || !higher) return lower ? lower : higher;
-    if (priority(lower) > priority(higher)) {
-        lower->higher = join(lower->higher, higher);
-        return summarised(lower);
-    }
-    higher->lower = join(lower, higher->lower);
-    return summarised(higher);
-}
-
-static struct mmx_range *with(struct mmx_range *tree, struct mmx_range *range) {
-    if (!tree || priority(range) > priority(tree)) {
-        split(tree, range->start, &range->lower, &range->higher);
-        return summarised(range);
-    }
-    struct mmx_range **side = toward(tree, range->start);
-    *side = with(*side, range);
-    return summarised(tree);
-}
-
-static struct mmx_range *without(struct mmx_range *tree, struct mmx_range *range) {
-    if (tree == range) return join(range->lower, range->higher);
-    struct mmx_range **side = toward(tree, range->start);
-    *side = without(*side, range);
-    return summarised(tree);
-}
+typedef struct mmx_range treap_node;
+#include "space/treap.h"
 
 /* After `range` has changed its bounds but not its place in the order. */
 static void refresh(struct mmx_range *tree, struct mmx_range *range) {
+    if (!tree) __builtin_unreachable(); /* the range is in the tree */
     if (tree != range) refresh(*toward(tree, range->start), range);
     summarised(tree);
 }
@@ -102,11 +64,15 @@ static void set_bounds(struct mmx_ranges *set, struct mmx_range *range, char *st
 }
 
 void mmx_ranges_insert(struct mmx_ranges *set, struct mmx_range *range) {
-    set->root = with(set->root, range);
+    set->root = treap_with(set->root, range);
 }
 
 void mmx_ranges_remove(struct mmx_ranges *set, struct mmx_range *range) {
-    set->root = without(set->root, range);
+    set->root = treap_without(set->root, range);
+}
+
+void mmx_ranges_resize(struct mmx_ranges *set, struct mmx_range *range, size_t size) {
+    set_bounds(set, range, range->start, range->start + size);
 }
 
 struct mmx_range *mmx_ranges_containing(const struct mmx_ranges *set, const void *address) {
@@ -169,5 +135,20 @@ static struct mmx_range *first_fit(struct mmx_range *tree, const void *from, siz
 struct mmx_range *mmx_ranges_first_fit(const struct mmx_ranges *set, const void *from,
                                        size_t size) {
     return first_fit(set->root, from, size);
+}
+
+static struct mmx_range *last_fit(struct mmx_range *tree, const void *limit, size_t size) {
+    for (; tree && tree->largest >= size; tree = tree->lower) {
+        if (!is_below(tree->start, limit)) continue;
+        struct mmx_range *higher = last_fit(tree->higher, limit, size);
+        if (higher) return higher;
+        if (tree->size >= size) return tree;
+    }
+    return NULL;
+}
+
+struct mmx_range *mmx_ranges_last_fit(const struct mmx_ranges *set, const void *limit,
+                                      size_t size) {
+    return last_fit(set->root, limit, size);
 }
 // NOLINTEND(misc-no-recursion)

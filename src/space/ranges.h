@@ -1,5 +1,5 @@
 /* ranges.h - sets of disjoint address ranges, searched by address or for the lowest that is big
- * enough, in O(log n). The space lock guards every set and the supply of nodes. */
+ * enough, in O(log n). The space lock guards the supply of nodes, and its owner's lock a set. */
 #ifndef MMX_RANGES_H
 #define MMX_RANGES_H
 #include <stddef.h>
@@ -26,6 +26,7 @@ void mmx_range_delete(struct mmx_range *range);
 
 void mmx_ranges_insert(struct mmx_ranges *set, struct mmx_range *range);
 void mmx_ranges_remove(struct mmx_ranges *set, struct mmx_range *range);
+void mmx_ranges_resize(struct mmx_ranges *set, struct mmx_range *range, size_t size);
 /* Inserts `range`, joined with any neighbours that it touches. Never needs memory. */
 void mmx_ranges_merge(struct mmx_ranges *set, struct mmx_range *range);
 /* Takes a part of `range` out of the set, as a range of its own. NULL, with nothing changed, if
@@ -36,5 +37,7 @@ struct mmx_range *mmx_ranges_cut(struct mmx_ranges *set, struct mmx_range *range
 struct mmx_range *mmx_ranges_containing(const struct mmx_ranges *set, const void *address);
 /* The lowest range of at least `size` bytes that starts at or above `from`. */
 struct mmx_range *mmx_ranges_first_fit(const struct mmx_ranges *set, const void *from, size_t size);
+/* The highest that starts below `limit`. */
+struct mmx_range *mmx_ranges_last_fit(const struct mmx_ranges *set, const void *limit, size_t size);
 
 #endif

@@ -16,7 +16,8 @@ void mmx_census_add(struct mmx_census *census, struct mmx_size_totals row) {
 }
 
 static struct mmx_large_totals take_census(struct mmx_census *census) {
-    for (size_t i = 0; i < MMX_STRATEGY_COUNT; i++) mmx_strategies[i]->count(census);
+    mmx_segregated.count(census);
+    if (mmx_other_strategy) mmx_other_strategy->count(census);
     struct mmx_large_totals large = mmx_large_totals();
     size_t requested = mmx_min(large.requested, large.bytes);
     mmx_census_add(census,
@@ -37,6 +38,7 @@ void mmx_totals_read(struct mmx_totals *totals) {
     totals->metadata = census.metadata;
     totals->holes = census.holes;
     totals->cached = census.cached;
+    totals->is_split_estimated = census.is_split_estimated;
     totals->blocks = census.blocks;
     totals->own_mappings = large.own_mappings;
     totals->own_mapping_bytes = large.own_mapping_bytes;
@@ -52,6 +54,10 @@ struct mmx_usage mmx_usage_read(void) {
                               .metadata_bytes = census.metadata,
                               .own_mappings = large.own_mappings,
                               .own_mapping_bytes = large.own_mapping_bytes};
+}
+
+void mmx_holes_read(struct mmx_holes *holes) {
+    if (mmx_other_strategy && mmx_other_strategy->read_holes) mmx_other_strategy->read_holes(holes);
 }
 
 void mmx_walk_runs(void (*walk_run)(const struct mmx_range *run, const struct mmx_visitor *visitor),
@@ -71,7 +77,8 @@ static void visit_if_large(const struct mmx_range *run, const struct mmx_visitor
 }
 
 void mmx_walk(const struct mmx_visitor *visitor) {
-    for (size_t i = 0; i < MMX_STRATEGY_COUNT; i++) mmx_strategies[i]->walk(visitor);
+    mmx_segregated.walk(visitor);
+    if (mmx_other_strategy) mmx_other_strategy->walk(visitor);
     mmx_walk_runs(visit_if_large, visitor);
     for (const struct mmx_range *block = NULL; (block = mmx_large_next_mapping(block));)
         visit_large(block, visitor);
@@ -80,10 +87,7 @@ void mmx_walk(const struct mmx_visitor *visitor) {
 bool mmx_shape_of(const void *block, const char *call, struct mmx_shape *shape) {
     size_t tag = mmx_tag_of(block);
     if (tag == MMX_TAG_NONE || tag == MMX_TAG_LARGE) return false;
-    /* Bump's headers are as large as a chunk's. */
-    *shape = tag == MMX_TAG_BUMP
-                 ? (struct mmx_shape){mmx_bump_strategy.usable_size(block, call), MMX_HEADER_BYTES,
-                                      MMX_NOT_RECORDED, MMX_NOT_A_SLOT}
-                 : mmx_segregated_shape(block, call);
+    *shape = tag == MMX_TAG_CHOSEN ? mmx_other_strategy->shape(block, call)
+                                   : mmx_segregated_shape(block, call);
     return true;
 }

@@ -10,22 +10,28 @@
 #define IMPOSSIBLE_BYTES ((size_t)1 << 48)
 enum { MAX_RETRIES = 8 };
 
-const struct mmx_strategy *const mmx_strategies[] = {
-    [MMX_STRATEGY_SEGREGATED] = &mmx_segregated,
-    [MMX_STRATEGY_BUMP] = &mmx_bump_strategy,
-};
+const struct mmx_strategy *mmx_other_strategy;
+
+/* Not an array, which would need relocating in every process. */
+static const struct mmx_strategy *strategy_named(enum mmx_strategy_name name) {
+#define RETURN_IF_NAMED(suffix, functions, ...)                                                    \
+    if (name == MMX_STRATEGY_##suffix) return &(functions);
+    MMX_STRATEGIES(RETURN_IF_NAMED)
+    __builtin_unreachable();
+}
 
 void mmx_dispatch_start(void) {
     mmx_os_start();
-    if (mmx_strategies[mmx_settings.strategy]->start)
-        mmx_strategies[mmx_settings.strategy]->start();
+    const struct mmx_strategy *chosen = strategy_named(mmx_settings.strategy);
+    if (chosen->start) chosen->start();
+    if (chosen != &mmx_segregated) mmx_other_strategy = chosen;
 }
 
 /* NULL for large blocks, and for addresses that are no block at all. */
 static const struct mmx_strategy *owner_of(const void *block) {
     size_t tag = mmx_tag_of(block);
     if (tag == MMX_TAG_NONE || tag == MMX_TAG_LARGE) return NULL;
-    return tag == MMX_TAG_BUMP ? &mmx_bump_strategy : &mmx_segregated;
+    return tag == MMX_TAG_CHOSEN ? mmx_other_strategy : &mmx_segregated;
 }
 
 static bool is_possible(size_t size, size_t align) {
@@ -33,7 +39,8 @@ static bool is_possible(size_t size, size_t align) {
 }
 
 static void *try_allocate(const struct mmx_request *request) {
-    return mmx_strategies[mmx_settings.strategy]->allocate(request);
+    return mmx_other_strategy ? mmx_other_strategy->allocate(request)
+                              : mmx_segregated.allocate(request);
 }
 
 static void enter(void) {
@@ -46,11 +53,16 @@ static void leave(void) {
     mmx_leave_allocator();
 }
 
+static bool give_back_all(size_t min_unmapped_bytes) {
+    if (mmx_other_strategy && mmx_other_strategy->give_up) mmx_other_strategy->give_up();
+    return mmx_give_back_all(min_unmapped_bytes);
+}
+
 /* Whether a request that failed should be tried again. Other threads may be freeing or releasing
  * pages meanwhile, so once is not always enough. */
 static MMX_COLD bool give_back_for_retry(size_t retries) {
     if (retries == MAX_RETRIES) return false;
-    return mmx_give_back_all(MMX_MIB) || !retries;
+    return give_back_all(MMX_MIB) || !retries;
 }
 
 void *mmx_allocate(size_t size, size_t align, bool zeroed) {
@@ -95,7 +107,8 @@ static void *resize_in_place(void *block, const struct mmx_request *request) {
     return mmx_large_resize(block, request->size, "realloc");
 }
 
-static void *try_reallocate(void *block, size_t usable, const struct mmx_request *request) {
+__attribute__((nonnull)) static void *try_reallocate(void *block, size_t usable,
+                                                     const struct mmx_request *request) {
     void *moved = resize_in_place(block, request);
     if (moved) return moved;
     moved = try_allocate(request);
@@ -133,7 +146,7 @@ void *mmx_reallocate(void *block, size_t size) {
 
 bool mmx_trim(void) {
     enter();
-    bool released = mmx_give_back_all(MMX_WORTH_UNMAPPING_BYTES);
+    bool released = give_back_all(MMX_WORTH_UNMAPPING_BYTES);
     leave();
     return released;
 }
@@ -141,7 +154,8 @@ bool mmx_trim(void) {
 /* This is the lock order. */
 static void each_lock(mmx_lock_action *action) {
     mmx_upkeep_each_lock(action);
-    for (size_t i = 0; i < MMX_STRATEGY_COUNT; i++) mmx_strategies[i]->each_lock(action);
+    mmx_segregated.each_lock(action);
+    if (mmx_other_strategy) mmx_other_strategy->each_lock(action);
     mmx_space_each_lock(action);
 }
 

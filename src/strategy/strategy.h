@@ -4,6 +4,7 @@
 #include "base/lock.h"
 #include "space/ranges.h"
 #include "space/request.h"
+#include "strategy/holes.h"
 #include "strategy/totals.h"
 #include "strategy/walk.h"
 
@@ -11,6 +12,7 @@
 struct mmx_census {
     size_t blocks, requested, rounding, metadata, holes, cached;
     ptrdiff_t idle_drift;
+    bool is_split_estimated;
     struct mmx_size_totals *rows; /* NULL if none are wanted */
     size_t row_count;
 };
@@ -31,20 +33,25 @@ struct mmx_strategy {
      * of `call` unless it is a live block. */
     void (*free)(void *block, const char *call);
     size_t (*usable_size)(const void *block, const char *call);
+    struct mmx_shape (*shape)(const void *block, const char *call); /* segregated's is apart */
     /* Gets a live block. False if it has to move. */
     bool (*resize)(void *block, const struct mmx_request *request);
+    /* If present, lets go of what it keeps from reuse: before malloc_trim, and before a retry. */
+    void (*give_up)(void);
 
     /* Takes no lock and makes no system call. */
     void (*count)(struct mmx_census *census);
+    void (*read_holes)(struct mmx_holes *holes); /* if it counts them */
     void (*walk)(const struct mmx_visitor *visitor);
     void (*each_lock)(mmx_lock_action *action);
 };
 
-extern MMX_HIDDEN const struct mmx_strategy mmx_segregated, mmx_bump_strategy;
+#define MMX_DECLARE_STRATEGY(suffix, functions, ...)                                               \
+    extern MMX_HIDDEN const struct mmx_strategy functions;
+MMX_STRATEGIES(MMX_DECLARE_STRATEGY) // NOLINT(readability-redundant-declaration): some share one
 
-/* By enum mmx_strategy_name. Blocks made before the settings were read are segregated's, so totals,
- * walks and forks cover every strategy. */
-#define MMX_STRATEGY_COUNT 2
-extern MMX_HIDDEN const struct mmx_strategy *const mmx_strategies[MMX_STRATEGY_COUNT];
+/* The chosen strategy if that is not segregated, and else NULL. It owns MMX_TAG_CHOSEN. Blocks made
+ * before the settings were read are segregated's, so totals, walks and forks cover both. */
+extern MMX_HIDDEN const struct mmx_strategy *mmx_other_strategy;
 
 #endif

@@ -26,6 +26,8 @@ struct mmx_totals {
     size_t holes;
     size_t cached;
 
+    bool is_split_estimated; /* between `requested` and `rounding`, even outside classes of slots */
+
     size_t blocks;            /* live */
     size_t own_mappings;      /* live blocks that have a mapping to themselves... */
     size_t own_mapping_bytes; /* ...and their share of `requested` and `rounding` */

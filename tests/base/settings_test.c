@@ -141,8 +141,9 @@ static const struct {
     {"MMX_ALIGNMENT=32", "did you mean MMX_ALIGN?"},
     {"mmx_stats=off", "did you mean MMX_STATS?"},
     {"MMX_COLOUR=red", "unknown MMX_COLOUR (see man libmmx)"},
-    {"MMX_STRATEGY=bmup", "mmx: bad MMX_STRATEGY=bmup (did you mean bump?): expected segregated "
-                          "or bump; the default is segregated\n"},
+    {"MMX_STRATEGY=bmup",
+     "mmx: bad MMX_STRATEGY=bmup (did you mean bump?): expected one of" MMX_STRATEGY_LIST
+     "; the default is segregated\n"},
     {"MMX_STRATEGY=seg", "did you mean segregated?"},
     {"MMX_STATS=-1", "expected off, line, short or full"},
     {"MMX_STATS=\033[2J\nmmx: %s", "=\\x1b[2J\\x0ammx: %s:"},

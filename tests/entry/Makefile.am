@@ -13,7 +13,8 @@ suites = \
 
 shell_tests = \
 	exit_test.sh \
-	output_test.sh
+	output_test.sh \
+	strategies_test.sh
 
 exit_helper_LDADD =
 # It replaces one function of libmmx's.

@@ -5,6 +5,7 @@
 #include "support/suite.h"
 #include <malloc.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -128,10 +129,33 @@ START_TEST(a_freed_block_is_refused) {
 }
 END_TEST
 
+/* The thread is made before the first free, since making it allocates and could reuse the block. */
+static void (*history)(const struct misuse *);
+static sem_t second_free_is_due;
+static pthread_t second_freer;
+
+static void *free_when_due(void *block) {
+    sem_wait(&second_free_is_due);
+    return free_on_thread(block);
+}
+
+static void start_second_freer(const struct misuse *misuse) {
+    sem_init(&second_free_is_due, 0, 0);
+    if (pthread_create(&second_freer, NULL, free_when_due, misuse->address)) exit(1);
+    history(misuse);
+}
+
+static void wake_second_freer(void *block) {
+    (void)block;
+    sem_post(&second_free_is_due);
+    pthread_join(second_freer, NULL);
+}
+
 START_TEST(a_second_free_on_another_thread_is_refused) {
     struct misuse misuse = among_neighbours(sizes[_i % MMX_COUNT(sizes)]);
-    misuse.prepare = histories[_i / MMX_COUNT(sizes)];
-    misuse.call = &(struct call){"free", free_elsewhere};
+    history = histories[_i / MMX_COUNT(sizes)];
+    misuse.prepare = start_second_freer;
+    misuse.call = &(struct call){"free", wake_second_freer};
     expect_abort(misuse);
 }
 END_TEST
@@ -188,9 +212,10 @@ END_TEST
 /* Gets back a block that it freed, and gives it the contents that it had while it was free. */
 static char *disguise_as_freed(size_t size) {
     static char contents[60 * MMX_KIB];
-    /* A size's first blocks may lie where its later ones never go. */
+    /* A size's first blocks may lie where its later ones never go, and bump reuses only the
+     * newest. */
     for (size_t victims = 0; victims < 10; victims++) {
-        char *volatile victim = among_neighbours(size).address;
+        char *volatile victim = victims % 2 ? malloc(size) : among_neighbours(size).address;
         free(victim);
         memcpy(contents, victim, size); /* live neighbours keep it mapped */
         for (size_t tries = 0; tries < 1000; tries++)

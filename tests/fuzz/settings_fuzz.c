@@ -12,7 +12,7 @@ static void require(bool condition) {
 }
 
 static void check_settings(const struct mmx_settings *settings) {
-    require(settings->strategy <= MMX_STRATEGY_BUMP);
+    require(settings->strategy < MMX_STRATEGY_COUNT);
     require(mmx_is_power_of_two(settings->align_bytes));
     require(settings->align_bytes >= MMX_ALIGN_MIN && settings->align_bytes <= MMX_ALIGN_MAX);
     require(!settings->step.bytes != !settings->step.per_million);

@@ -18,6 +18,11 @@ fail() {
     exit 1
 }
 
+# Every value of MMX_STRATEGY but the default.
+other_strategies() {
+    sed -n 's/^ *ROW([^"]*"\([^"]*\)".*/\1/p' "$here/../../src/base/strategies.h" | tail -n +2 | grep .
+}
+
 free_port() {
     python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])'
 }

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-# Real programs run under the other strategy and under other size classes.
+# Real programs run under other size classes and alignments.
 source "$(dirname "$0")/harness.sh"
 
-for setting in MMX_STRATEGY=bump MMX_ALIGN=64 MMX_STEP=12.5% MMX_SMALL_MAX=256; do
+for setting in MMX_ALIGN=64 MMX_STEP=12.5% MMX_SMALL_MAX=256; do
     (
         echo "==== $setting"
         export "${setting?}"

@@ -10,11 +10,9 @@
 
 START_TEST(blocks_follow_one_another_whatever_their_size) {
     heap_start(BUMP);
-    char *first = heap_malloc(16), *block = heap_malloc(16);
-    size_t header_bytes = (size_t)(block - first) - 16;
-    ck_assert_uint_le(header_bytes, 16);
+    char *block = heap_malloc(16);
     for (size_t size = 1; size < 50000; size *= 3) {
-        char *expected = block + heap_usable_size(block) + header_bytes;
+        char *expected = block + heap_usable_size(block);
         block = heap_malloc(size);
         ck_assert_ptr_eq(block, expected);
         ck_assert_uint_eq(heap_usable_size(block), (size + 15) / 16 * 16);
@@ -46,7 +44,7 @@ START_TEST(only_the_newest_block_grows_in_place) {
     char *older = memset(heap_malloc(100), 1, 100), *newest = heap_malloc(100);
     ck_assert_ptr_eq(heap_realloc(newest, 50000), newest);
     char *moved = heap_realloc(older, 200);
-    ck_assert(moved > newest + 50000 && is_all(1, moved, 100));
+    ck_assert(moved >= newest + 50000 && is_all(1, moved, 100));
 }
 END_TEST
 
@@ -65,11 +63,24 @@ START_TEST(whole_pages_of_a_freed_block_go_back_and_the_rest_is_a_hole) {
     size_t size = 4 * mmx_page_bytes();
     char *block = memset(heap_malloc(size), 1, size), *survivor = memset(heap_malloc(16), 1, 16);
     heap_free(block);
-    ck_assert_uint_eq(mmx_usage_read().cached_bytes, 3 * mmx_page_bytes());
+    ck_assert_uint_eq(mmx_usage_read().cached_bytes, 4 * mmx_page_bytes());
     ck_assert(heap_trim(0));
     ck_assert(!kernel_is_resident(block + size / 2) && is_all(1, survivor, 16));
-    ck_assert_uint_gt(mmx_usage_read().free_bytes, mmx_page_bytes());
+    ck_assert_uint_eq(mmx_usage_read().free_bytes, mmx_page_bytes() - 16);
     invariants_check(&(struct live_block){survivor, 16, 16, false}, 1);
+}
+END_TEST
+
+START_TEST(pages_that_hold_only_freed_blocks_go_back) {
+    static char *blocks[30000];
+    kernel_choose_pages(_i);
+    heap_start(BUMP);
+    for (size_t i = 0; i < MMX_COUNT(blocks); i++) blocks[i] = memset(heap_malloc(160), 1, 160);
+    char *first = blocks[0], *last = blocks[MMX_COUNT(blocks) - 1];
+    for (size_t i = 1; i < MMX_COUNT(blocks) - 1; i++) heap_free(blocks[i]);
+    ck_assert(heap_trim(0));
+    ck_assert_uint_le(mmx_usage_read().free_bytes, 3 * mmx_page_bytes());
+    ck_assert(!kernel_is_resident(blocks[1000]) && is_all(1, first, 160) && is_all(1, last, 160));
 }
 END_TEST
 
@@ -82,6 +93,7 @@ Suite *test_suite(void) {
     tcase_add_test(tests, a_shrunk_block_gives_up_its_tail);
     tcase_add_loop_test(tests, whole_pages_of_a_freed_block_go_back_and_the_rest_is_a_hole, 0,
                         KERNEL_PAGE_SIZES);
+    tcase_add_loop_test(tests, pages_that_hold_only_freed_blocks_go_back, 0, KERNEL_PAGE_SIZES);
     Suite *suite = suite_create("bump");
     suite_add_tcase(suite, tests);
     return suite;

@@ -1,11 +1,12 @@
 /* Makes each system call of a short story fail in turn. The model then allows a fallback or ENOMEM,
  * and nothing else. */
 #include "base/bits.h"
-#include "base/compiler.h"
+#include "base/settings.h"
 #include "strategy/harness/heap.h"
 #include "strategy/harness/kernel.h"
 #include "strategy/harness/model.h"
 #include "strategy/harness/require.h"
+#include "strategy/harness/setups.h"
 #include "strategy/harness/workers.h"
 #include "support/child.h"
 #include "support/suite.h"
@@ -41,15 +42,15 @@ static const struct operation story[] = {
 
 static const long calls[] = {SYS_mmap, SYS_munmap, SYS_mremap, SYS_madvise, SYS_clock_gettime};
 
-static const struct setup {
-    const char *settings;
-    bool ignores_hints;
-} setups[] = {
-    {.settings = ""},
-    {.settings = "MMX_STRATEGY=bump MMX_CACHE_MAX=1M"},
-    /* So many classes that caches need a mapping for their records. */
-    {"MMX_SMALL_MAX=32K MMX_RELEASE_MS=0", .ignores_hints = true},
-};
+/* One for each strategy, and a last with so many classes that caches need a mapping for their
+ * records. */
+enum { SETUPS = MMX_STRATEGY_COUNT + 1 };
+
+static const char *set_up(size_t setup) {
+    if (setup < MMX_STRATEGY_COUNT) return with_strategy(setup, setup ? "MMX_CACHE_MAX=1M" : "");
+    kernel.ignores_hints = true;
+    return "MMX_SMALL_MAX=32K MMX_RELEASE_MS=0";
+}
 
 static void apply(void *operation) {
     size_t failures = kernel.failures;
@@ -78,12 +79,11 @@ static void fail_then_recover(void *settings) {
 }
 
 static void fail_each_in_turn(size_t index, bool lasting) {
-    const struct setup *setup = &setups[index / MMX_COUNT(calls)];
+    const char *settings = set_up(index / MMX_COUNT(calls));
     long call = calls[index % MMX_COUNT(calls)];
-    kernel.ignores_hints = setup->ignores_hints;
     for (size_t nth = 1;; nth++) {
         kernel.fault = (struct kernel_fault){call, nth, .last = lasting ? SIZE_MAX : nth};
-        struct child child = child_run(fail_then_recover, (void *)setup->settings);
+        struct child child = child_run(fail_then_recover, (void *)settings);
         if (nth > 1 && child_exited_with(&child, NOTHING_FAILED)) return;
         ck_assert_msg(child_exited_with(&child, 0), "call %zu of system call %ld, status %#x: %s",
                       nth, call, child.status, child.stderr_text);
@@ -102,8 +102,8 @@ END_TEST
 
 Suite *test_suite(void) {
     TCase *tests = tcase_create("failures");
-    tcase_add_loop_test(tests, survives_one_failure, 0, MMX_COUNT(setups) * MMX_COUNT(calls));
-    tcase_add_loop_test(tests, survives_lasting_failure, 0, MMX_COUNT(setups) * MMX_COUNT(calls));
+    tcase_add_loop_test(tests, survives_one_failure, 0, SETUPS * MMX_COUNT(calls));
+    tcase_add_loop_test(tests, survives_lasting_failure, 0, SETUPS * MMX_COUNT(calls));
     Suite *suite = suite_create("failures");
     suite_add_tcase(suite, tests);
     return suite;

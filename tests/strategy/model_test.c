@@ -84,12 +84,10 @@ START_TEST(agrees_with_the_model) {
 }
 END_TEST
 
-static const char *const later_settings[] = {"MMX_SMALL_MAX=32K", "MMX_STRATEGY=bump"};
-
 START_TEST(blocks_made_before_start_up_stay_usable) {
     struct random random = random_start(_i);
     run_phase(&(struct phase){&random, mixes[0], PHASE_OPERATIONS, 48});
-    heap_start(later_settings[_i]);
+    heap_start(with_strategy(_i, "MMX_SMALL_MAX=32K"));
     run_phase(&(struct phase){&random, mixes[1], PHASE_OPERATIONS, 48});
     model_clear();
     ck_assert_uint_eq(model_refusals, 0);
@@ -99,8 +97,7 @@ END_TEST
 Suite *test_suite(void) {
     TCase *tests = tcase_create("model");
     tcase_add_loop_test(tests, agrees_with_the_model, 0, (int)setup_count);
-    tcase_add_loop_test(tests, blocks_made_before_start_up_stay_usable, 0,
-                        MMX_COUNT(later_settings));
+    tcase_add_loop_test(tests, blocks_made_before_start_up_stay_usable, 0, MMX_STRATEGY_COUNT);
     Suite *suite = suite_create("model");
     suite_add_tcase(suite, tests);
     return suite;

@@ -240,6 +240,7 @@ MMX_NOINLINE void mmx_survey(struct mmx_snapshot *snapshot) {
     add_own_mappings(&survey);
     if (survey.map) mmx_heap_map_end(survey.map);
     end_rows(&survey);
+    mmx_holes_read(&exact->holes);
 
     size_t reserved = mmx_storage_reserved_resident_bytes(&survey.residency);
     exact->statistics_bytes = reserved + mmx_storage_allocated_bytes();

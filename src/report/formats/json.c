@@ -124,6 +124,21 @@ static void add_sizes(struct mmx_text *json, const struct mmx_totals *totals) {
     end(json, "]");
 }
 
+static void add_holes(struct mmx_text *json, const struct mmx_holes *holes) {
+    add_number(json, "largest_hole", holes->largest_bytes);
+    add_raw(json, "hole_sizes", "[");
+    for (size_t i = 0; i < MMX_HOLE_ROWS; i++) {
+        if (!holes->rows[i].count) continue;
+        add_raw(json, NULL, "{");
+        add_number(json, "min_size", (size_t)1 << i);
+        add_number(json, "max_size", ((size_t)2 << i) - 1);
+        add_number(json, "count", holes->rows[i].count);
+        add_number(json, "bytes", holes->rows[i].bytes);
+        end(json, "}");
+    }
+    end(json, "]");
+}
+
 static void add_heap_map(struct mmx_text *json, const struct mmx_heap_map *map) {
     add_raw(json, "heap_map", "{");
     add_number(json, "cell_bytes", (size_t)1 << map->cell_shift);
@@ -189,6 +204,7 @@ static void add_snapshot(struct mmx_text *json, const char *name, const struct m
         add_calls(json, exact->calls);
     }
     add_sizes(json, &snapshot->totals);
+    if (exact->holes.are_counted) add_holes(json, &exact->holes);
     if (exact->is_present && snapshot->map) add_heap_map(json, snapshot->map);
     if (report->profile) add_live_sites(json, report->profile, snapshot);
     end(json, "}");

@@ -113,6 +113,22 @@ void mmx_list_sites(struct mmx_text *text, const struct mmx_report *report,
     }
 }
 
+void mmx_list_holes(struct mmx_text *text, const struct mmx_snapshot *peak) {
+    const struct mmx_holes *holes = &peak->exact.holes;
+    if (!holes->are_counted) return;
+    if (!holes->largest_bytes) return mmx_text_add(text, "\nNo holes between blocks at peak.\n");
+    mmx_text_add(text, "\nHoles between blocks at peak; the largest is %s%s B.\n%23s %12s %14s\n",
+                 peak->exact.is_approximate ? "~" : "", mmx_grouped(holes->largest_bytes).text,
+                 "size (B)", "holes", "bytes");
+    for (size_t i = 0; i < MMX_HOLE_ROWS; i++) {
+        struct mmx_hole_row row = holes->rows[i];
+        if (row.count)
+            mmx_text_add(text, "%11s - %9s %12s %14s\n", mmx_grouped((size_t)1 << i).text,
+                         mmx_grouped(((size_t)2 << i) - 1).text, mmx_grouped(row.count).text,
+                         mmx_grouped(row.bytes).text);
+    }
+}
+
 void mmx_list_all_sizes(struct mmx_text *text, const struct mmx_snapshot *peak) {
     const struct mmx_totals *totals = &peak->totals;
     struct mmx_unit_of_size kib = mmx_unit_for(0);

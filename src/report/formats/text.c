@@ -35,6 +35,7 @@ static void fill_column(struct column *column, const struct mmx_snapshot *snapsh
     size_t sum = mmx_totals_sum(totals);
     column->snapshot = snapshot;
     column->is_split_estimated = column->is_all_estimated = snapshot->exact.is_approximate;
+    column->is_split_estimated |= totals->is_split_estimated;
     for (size_t i = 0; !snapshot->exact.is_present && i < totals->size_count; i++)
         column->is_split_estimated |=
             mmx_is_slot_class(&totals->sizes[i]) && totals->sizes[i].blocks;
@@ -276,6 +277,7 @@ void mmx_write_text(struct mmx_text *text, const struct mmx_report *report) {
     if (report->profile) mmx_list_sites(text, report, peak, "at peak");
     if (report->profile && report->history.last != peak)
         mmx_list_sites(text, report, report->history.last, table.last_moment);
+    if (table.is_exact) mmx_list_holes(text, peak);
     if (table.is_exact) mmx_list_all_sizes(text, peak);
     if (table.is_exact) mmx_list_threads(text, report);
     if (has_child_that_matters(report)) add_children(text, &report->children);

@@ -5,10 +5,6 @@
 #include "space/arenas.h"
 #include "strategy/segregated/classes.h"
 
-struct mmx_free_block {
-    struct mmx_header header;
-    struct mmx_free_block *next, *previous;
-};
 typedef struct mmx_free_block free_block;
 
 #define MIN_BLOCK_BYTES sizeof(free_block)
@@ -36,6 +32,7 @@ static void list(struct mmx_chunks *chunks, free_block *block, size_t size, unsi
     write_header(block, size, edges, MMX_BLOCK_FREE);
     block->header.free_bytes_before = 0;
     if (!(edges & LAST)) block_at(block, size)->header.free_bytes_before = (uint32_t)size;
+    if (chunks->index) return chunks->index->add(block);
     size_t bin = mmx_bin_of(size);
     block->previous = NULL;
     block->next = chunks->bins[bin];
@@ -45,6 +42,7 @@ static void list(struct mmx_chunks *chunks, free_block *block, size_t size, unsi
 }
 
 static void unlist(struct mmx_chunks *chunks, free_block *block) {
+    if (chunks->index) return chunks->index->remove(block);
     size_t bin = mmx_bin_of(block->header.size);
     free_block **link = block->previous ? &block->previous->next : &chunks->bins[bin];
     if (mmx_unlikely(*link != block || (block->next && block->next->previous != block)))
@@ -73,23 +71,39 @@ static size_t gap_before(const free_block *block, size_t align) {
     return gap && gap < MIN_BLOCK_BYTES ? gap + align : gap;
 }
 
-static size_t with_widest_gap(size_t size, size_t align) {
+size_t mmx_chunks_with_widest_gap(size_t size, size_t align) {
     return align > MMX_HEADER_BYTES ? size + align + MMX_HEADER_BYTES : size;
 }
 
 static free_block *first_from_bin(const struct mmx_chunks *chunks, size_t bin) {
-    for (size_t word = bin / 64; word < MMX_COUNT(chunks->filled_bins); word++, bin = 0) {
-        uint64_t filled = chunks->filled_bins[word] & ~(uint64_t)0 << bin % 64;
-        if (filled) return chunks->bins[word * 64 + mmx_lowest_bit(filled)];
-    }
-    return NULL;
+    bin = mmx_first_filled_bin(chunks->filled_bins, bin);
+    return bin < MMX_CHUNK_BINS ? chunks->bins[bin] : NULL;
 }
 
 static free_block *find_fit(const struct mmx_chunks *chunks, size_t size, size_t align) {
     free_block *block = chunks->bins[mmx_bin_of(size)];
     for (int tries = 0; block && tries < OWN_BIN_TRIES; tries++, block = block->next)
         if (block->header.size >= size + gap_before(block, align)) return block;
-    return first_from_bin(chunks, mmx_bin_of(with_widest_gap(size, align) - 1) + 1);
+    return first_from_bin(chunks, mmx_bin_of(mmx_chunks_with_widest_gap(size, align) - 1) + 1);
+}
+
+bool mmx_chunks_open(struct mmx_chunks *chunks, char *start, size_t size) {
+    struct mmx_claim claim;
+    if (!claim_pages(chunks, start, MIN_BLOCK_BYTES, &claim)) return false;
+    chunks->chunk_bytes += size;
+    list(chunks, block_at(start, 0), size, FIRST | LAST);
+    return true;
+}
+
+bool mmx_chunk_is_empty(const free_block *block) {
+    return block->header.edges == (FIRST | LAST);
+}
+
+void mmx_chunks_close(struct mmx_chunks *chunks, free_block *chunk) {
+    unlist(chunks, chunk);
+    chunks->chunk_bytes -= chunk->header.size;
+    idle_pages(chunks, mmx_align_down(chunk, mmx_page_bytes()),
+               mmx_align_up(chunk + 1, mmx_page_bytes()));
 }
 
 /* Chunks grow with the heap, so that the unusable end of each stays a small share. */
@@ -105,26 +119,18 @@ static free_block *add_chunk(struct mmx_chunks *chunks, size_t size) {
         start = mmx_run_take(chunks->keeper, bytes, chunks->tag, MMX_USE_SPARSE);
         if (!start) return NULL;
     }
-    struct mmx_claim claim;
-    if (!claim_pages(chunks, start, MIN_BLOCK_BYTES, &claim)) {
-        mmx_run_give(start);
-        return NULL;
-    }
-    chunks->chunk_bytes += bytes;
-    list(chunks, block_at(start, 0), bytes, FIRST | LAST);
-    return block_at(start, 0);
+    if (mmx_chunks_open(chunks, start, bytes)) return block_at(start, 0);
+    mmx_run_give(start);
+    return NULL;
 }
 
 static void drop_chunk(struct mmx_chunks *chunks, free_block *chunk) {
-    char *start = (char *)chunk;
-    unlist(chunks, chunk);
-    chunks->chunk_bytes -= chunk->header.size;
-    idle_pages(chunks, start, start + mmx_page_bytes());
-    mmx_run_give(start);
+    mmx_chunks_close(chunks, chunk);
+    mmx_run_give((char *)chunk);
 }
 
 static void keep_or_drop_if_empty(struct mmx_chunks *chunks, free_block *block) {
-    if (block->header.edges != (FIRST | LAST) || block == chunks->spare) return;
+    if (!mmx_chunk_is_empty(block) || block == chunks->spare || chunks->index) return;
     mmx_chunks_drop_spare(chunks);
     chunks->spare = block;
 }
@@ -147,18 +153,14 @@ static void hand_out(struct mmx_chunks *chunks, free_block *block, size_t size, 
     mmx_bump(chunks->out_bytes, size);
 }
 
-static size_t block_bytes(const struct mmx_chunks *chunks, size_t usable_size) {
-    size_t grain = chunks->tag == MMX_TAG_MEDIUM ? mmx_settings.align_bytes : 1;
+size_t mmx_chunks_block_bytes(const struct mmx_chunks *chunks, size_t usable_size) {
+    size_t grain = chunks->tag == MMX_TAG_BOOKS ? 1 : mmx_settings.align_bytes;
     return mmx_round_up(mmx_max(usable_size + MMX_HEADER_BYTES, MIN_BLOCK_BYTES),
                         mmx_max(grain, MMX_HEADER_BYTES));
 }
 
-void *mmx_chunks_allocate(struct mmx_chunks *chunks, size_t size, size_t align,
-                          struct mmx_claim *claim) {
-    size = block_bytes(chunks, size);
-    free_block *hole = find_fit(chunks, size, align);
-    if (!hole && !(hole = add_chunk(chunks, with_widest_gap(size, align)))) return NULL;
-
+void *mmx_chunks_cut(struct mmx_chunks *chunks, free_block *hole, size_t size, size_t align,
+                     struct mmx_claim *claim) {
     size_t gap = gap_before(hole, align);
     size_t room = hole->header.size - gap;
     unsigned edges = hole->header.edges;
@@ -176,6 +178,25 @@ void *mmx_chunks_allocate(struct mmx_chunks *chunks, size_t size, size_t align,
     return &block->header + 1;
 }
 
+void *mmx_chunks_allocate(struct mmx_chunks *chunks, size_t size, size_t align,
+                          struct mmx_claim *claim) {
+    size = mmx_chunks_block_bytes(chunks, size);
+    free_block *hole = find_fit(chunks, size, align);
+    if (!hole && !(hole = add_chunk(chunks, mmx_chunks_with_widest_gap(size, align)))) return NULL;
+    return mmx_chunks_cut(chunks, hole, size, align, claim);
+}
+
+void mmx_chunks_check(const void *block, const char *call) {
+    const struct mmx_header *header = mmx_header_of(block);
+    if (!mmx_is_aligned(block, MMX_HEADER_BYTES) ||
+        (mmx_is_aligned(block, MMX_UNIT_BYTES) && mmx_tag_of(header) != mmx_tag_of(block)))
+        mmx_fault(call, block, MMX_FAULT_INTERIOR);
+    bool sealed = header->seal == mmx_seal_of(header);
+    if (mmx_likely(sealed && header->state == MMX_BLOCK_LIVE)) return;
+    bool freed = (sealed && header->state == MMX_BLOCK_FREE) || !mmx_page_is_busy(header);
+    mmx_fault(call, block, freed ? MMX_FAULT_FREED : MMX_FAULT_INTERIOR);
+}
+
 static free_block *free_block_after(free_block *block) {
     free_block *after = block_after(block);
     if (!after) return NULL;
@@ -184,7 +205,7 @@ static free_block *free_block_after(free_block *block) {
     return after->header.state == MMX_BLOCK_FREE ? after : NULL;
 }
 
-void mmx_chunks_free(struct mmx_chunks *chunks, void *payload) {
+free_block *mmx_chunks_free(struct mmx_chunks *chunks, void *payload) {
     free_block *block = (free_block *)mmx_header_of(payload);
     size_t size = block->header.size;
     unsigned edges = block->header.edges;
@@ -214,6 +235,7 @@ void mmx_chunks_free(struct mmx_chunks *chunks, void *payload) {
     list(chunks, block, size, edges);
     idle_pages(chunks, idle_start, idle_end);
     keep_or_drop_if_empty(chunks, block);
+    return block;
 }
 
 static void shrink(struct mmx_chunks *chunks, free_block *block, size_t size) {
@@ -242,15 +264,15 @@ static bool grow(struct mmx_chunks *chunks, free_block *block, size_t size) {
 
 bool mmx_chunks_resize(struct mmx_chunks *chunks, void *payload, size_t size) {
     free_block *block = (free_block *)mmx_header_of(payload);
-    size = block_bytes(chunks, size);
+    size = mmx_chunks_block_bytes(chunks, size);
     if (size > block->header.size) return grow(chunks, block, size);
     shrink(chunks, block, size);
     return true;
 }
 
-void mmx_chunk_walk(const struct mmx_range *run, const struct mmx_visitor *visitor) {
-    bool is_books = mmx_tag_of(run->start) == MMX_TAG_BOOKS;
-    for (free_block *block = block_at(run->start, 0); block; block = block_after(block)) {
+void mmx_chunk_walk_from(char *start, const struct mmx_visitor *visitor) {
+    bool is_books = mmx_tag_of(start) == MMX_TAG_BOOKS;
+    for (free_block *block = block_at(start, 0); block; block = block_after(block)) {
         struct mmx_header *header = &block->header;
         enum mmx_piece_kind kind = header->state != MMX_BLOCK_LIVE ? MMX_PIECE_GAP
                                    : is_books                      ? MMX_PIECE_BOOKS

@@ -25,8 +25,27 @@ struct mmx_header {
 #define MMX_HEADER_BYTES sizeof(struct mmx_header)
 _Static_assert(MMX_HEADER_BYTES == 16, "headers must keep blocks aligned");
 
+struct mmx_free_block {
+    struct mmx_header header;
+    union {
+        struct {
+            struct mmx_free_block *next, *previous; /* in a bin */
+        };
+        struct {
+            struct mmx_free_block *lower, *higher; /* in a tree */
+        };
+    };
+};
+
+/* Keeps the free blocks in place of the bins. */
+struct mmx_free_index {
+    void (*add)(struct mmx_free_block *block);
+    void (*remove)(struct mmx_free_block *block);
+};
+
 struct mmx_chunks {
     struct mmx_keeper *keeper;
+    const struct mmx_free_index *index; /* NULL for the bins */
     size_t tag;
     size_t chunk_bytes;
     size_t busy_bytes;            /* pages; read without the lock */
@@ -35,6 +54,15 @@ struct mmx_chunks {
     uint64_t filled_bins[MMX_CHUNK_BINS / 64];
     struct mmx_free_block *bins[MMX_CHUNK_BINS];
 };
+
+/* From `bin` on. MMX_CHUNK_BINS if there is none. */
+MMX_INLINE size_t mmx_first_filled_bin(const uint64_t *filled_bins, size_t bin) {
+    for (size_t word = bin / 64; word < MMX_CHUNK_BINS / 64; word++, bin = 0) {
+        uint64_t filled = filled_bins[word] & ~(uint64_t)0 << bin % 64;
+        if (filled) return word * 64 + mmx_lowest_bit(filled);
+    }
+    return MMX_CHUNK_BINS;
+}
 
 MMX_INLINE struct mmx_header *mmx_header_of(const void *block) {
     return (struct mmx_header *)block - 1;
@@ -51,11 +79,33 @@ MMX_INLINE uint16_t mmx_seal_of(const struct mmx_header *header) {
 /* `claim` says how much of the block may not be zero. NULL if out of memory. */
 void *mmx_chunks_allocate(struct mmx_chunks *chunks, size_t size, size_t align,
                           struct mmx_claim *claim);
-void mmx_chunks_free(struct mmx_chunks *chunks, void *block);
+/* Returns the free block that it has become part of. */
+struct mmx_free_block *mmx_chunks_free(struct mmx_chunks *chunks, void *block);
 /* Shrinks, or grows into a free neighbour. */
 bool mmx_chunks_resize(struct mmx_chunks *chunks, void *block, size_t size);
 void mmx_chunks_drop_spare(struct mmx_chunks *chunks);
 
-void mmx_chunk_walk(const struct mmx_range *run, const struct mmx_visitor *visitor);
+/* Takes any address in a chunk, and aborts unless it is a live block. Needs no lock. */
+void mmx_chunks_check(const void *block, const char *call);
+
+/* An owner with an index takes and gives runs itself, and picks the free block to cut from. */
+
+/* Makes one free block of the range. False past MMX_LIMIT. */
+bool mmx_chunks_open(struct mmx_chunks *chunks, char *start, size_t size);
+bool mmx_chunk_is_empty(const struct mmx_free_block *block);
+/* Undoes mmx_chunks_open for an empty chunk, and leaves all its pages idle. */
+void mmx_chunks_close(struct mmx_chunks *chunks, struct mmx_free_block *chunk);
+/* What a block of `size` usable bytes takes, with its header. */
+size_t mmx_chunks_block_bytes(const struct mmx_chunks *chunks, size_t size);
+/* A free block of this size holds one of `block_bytes`, wherever it lies. */
+size_t mmx_chunks_with_widest_gap(size_t block_bytes, size_t align);
+/* NULL past MMX_LIMIT. */
+void *mmx_chunks_cut(struct mmx_chunks *chunks, struct mmx_free_block *hole, size_t block_bytes,
+                     size_t align, struct mmx_claim *claim);
+void mmx_chunk_walk_from(char *start, const struct mmx_visitor *visitor);
+
+static inline void mmx_chunk_walk(const struct mmx_range *run, const struct mmx_visitor *visitor) {
+    mmx_chunk_walk_from(run->start, visitor);
+}
 
 #endif

@@ -19,6 +19,11 @@ static bool is_in_slab(const void *block) {
     return mmx_tag_of(block) >= MMX_TAG_SLAB;
 }
 
+static bool records_request(const struct mmx_piece *piece) {
+    size_t tag = mmx_tag_of(piece->start);
+    return piece->header_bytes || tag == MMX_TAG_LARGE || tag == MMX_TAG_NONE;
+}
+
 static void require_busy(const char *start, const char *end) {
     for (char *page = mmx_align_down(start, mmx_page_bytes()); page < end; page += mmx_page_bytes())
         require(mmx_map_is_ours(page) && mmx_page_is_busy(page));
@@ -39,9 +44,11 @@ static void add_used(struct survey *survey, struct mmx_piece piece) {
     survey->in_own_mappings += piece.size;
 }
 
-/* Slabs may be slow to notice a free page, but a gap with a header keeps only its links. */
+/* Slabs may be slow to notice a free page, but any other gap keeps only its links, if it has a
+ * header. */
 static void require_given_up(const struct mmx_piece *gap) {
-    char *page = mmx_align_up(gap->start + 2 * sizeof(void *), mmx_page_bytes());
+    char *page =
+        mmx_align_up(gap->start + (gap->header_bytes ? 2 * sizeof(void *) : 0), mmx_page_bytes());
     for (; page + mmx_page_bytes() <= gap->start + gap->size; page += mmx_page_bytes())
         require(!mmx_page_is_busy(page));
 }
@@ -50,12 +57,12 @@ static void survey_piece(const struct mmx_piece *piece, void *context) {
     struct survey *survey = context;
     if (piece->header_bytes) require_busy(piece->start - piece->header_bytes, piece->start);
     if (piece->kind != MMX_PIECE_GAP) add_used(survey, *piece);
-    if (piece->kind == MMX_PIECE_GAP && piece->header_bytes) require_given_up(piece);
+    if (piece->kind == MMX_PIECE_GAP && !is_in_slab(piece->start)) require_given_up(piece);
     if (piece->kind != MMX_PIECE_LIVE) return;
     survey->live_blocks++;
     survey->live += piece->size;
     survey->live_headers += piece->header_bytes;
-    if (!is_in_slab(piece->start)) survey->exactly_requested += piece->requested;
+    if (records_request(piece)) survey->exactly_requested += piece->requested;
 }
 
 /* The walk does not tell these from free blocks. */
@@ -129,7 +136,7 @@ static void check_blocks(struct survey *survey, const struct live_block *blocks,
                                           survey->piece_count, sizeof *pieces, by_address);
         require(piece && piece->kind == MMX_PIECE_LIVE);
         require_equal(piece->size, block->usable);
-        size_t requested = is_in_slab(block->start) ? piece->size : block->requested;
+        size_t requested = records_request(piece) ? block->requested : piece->size;
         if (!block->may_be_unshrunk || piece->requested < requested)
             require_equal(piece->requested, requested);
         piece->kind = MMX_PIECE_GAP; /* so that it is found only once */
@@ -152,7 +159,10 @@ static void check_rows(const struct survey *survey, const struct mmx_totals *tot
         else
             exactly_requested += row->requested;
     }
-    require_equal(exactly_requested, survey->exactly_requested);
+    if (totals->is_split_estimated)
+        require(exactly_requested >= survey->exactly_requested);
+    else
+        require_equal(exactly_requested, survey->exactly_requested);
     require_equal(sum.blocks, totals->blocks);
     require_equal(sum.requested, totals->requested);
     require_equal(sum.rounding, totals->rounding);

@@ -142,7 +142,6 @@ void model_clear(void) {
     model_check();
     struct mmx_usage usage = mmx_usage_read();
     require_equal(usage.metadata_bytes, mmx_space_metadata_bytes());
-    /* Bump keeps its headers, and a kernel that fails may not have taken idle pages. */
-    if (mmx_settings.strategy == MMX_STRATEGY_BUMP) return;
+    /* A kernel that fails may not have taken idle pages. */
     require_equal(usage.free_bytes, kernel.failures ? usage.cached_bytes : 0);
 }

@@ -1,7 +1,9 @@
 #include "strategy/harness/setups.h"
-#include "base/compiler.h"
+#include "base/settings.h"
+#include "base/spelling.h"
 #include "strategy/harness/heap.h"
 #include "strategy/harness/kernel.h"
+#include <stdio.h>
 
 static const struct setup {
     const char *settings;
@@ -22,23 +24,41 @@ static const struct setup {
     {.settings = "MMX_RELEASE_MS=0"},
     {.settings = "MMX_LIMIT=2M"},
     {.settings = "MMX_LIMIT=12M MMX_HUGEPAGES=on"},
-    {.settings = "MMX_STRATEGY=bump"},
-    {.settings = "MMX_STRATEGY=bump MMX_ALIGN=8 MMX_HUGEPAGES=on"},
-    {.settings = "MMX_STRATEGY=bump MMX_ALIGN=4096 MMX_CACHE_MAX=0"},
-    {.settings = "MMX_STRATEGY=bump MMX_ALIGN=64 MMX_LIMIT=12M"},
     {"", .ignores_hints = true},
     {"", .page_kib = 16},
     {"MMX_SMALL_MAX=32K MMX_STEP=12.5% MMX_CACHE_MAX=0", .page_kib = 16},
-    {"MMX_STRATEGY=bump MMX_RELEASE_MS=0", .page_kib = 16},
     {"", .page_kib = 64},
     {"MMX_LIMIT=12M MMX_RELEASE_MS=0", .page_kib = 64, .ignores_hints = true},
-    {"MMX_STRATEGY=bump MMX_CACHE_MAX=0", .page_kib = 64},
 };
 
-const size_t setup_count = MMX_COUNT(setups);
+/* Each strategy after the default runs under each of these. */
+static const struct setup for_each_strategy[] = {
+    {.settings = ""},
+    {.settings = "MMX_ALIGN=8 MMX_HUGEPAGES=on", .ignores_hints = true},
+    {.settings = "MMX_ALIGN=4096 MMX_CACHE_MAX=0"},
+    {.settings = "MMX_ALIGN=64 MMX_LIMIT=12M"},
+    {"MMX_ALIGN=32 MMX_RELEASE_MS=0", .page_kib = 64},
+};
+
+const size_t setup_count =
+    MMX_COUNT(setups) + (MMX_STRATEGY_COUNT - 1) * MMX_COUNT(for_each_strategy);
+
+const char *with_strategy(size_t strategy, const char *settings) {
+    static char joined[MMX_LINE_BYTES];
+    struct mmx_span name = mmx_spelling_of((int)strategy, MMX_STRATEGY_NAMES);
+    snprintf(joined, sizeof joined, "MMX_STRATEGY=%.*s %s", (int)name.length, name.start, settings);
+    return joined;
+}
+
+static void start(const struct setup *setup, size_t strategy) {
+    kernel.page_bytes = setup->page_kib * MMX_KIB;
+    kernel.ignores_hints = setup->ignores_hints;
+    heap_start(with_strategy(strategy, setup->settings));
+}
 
 void setup_start(size_t index) {
-    kernel.page_bytes = setups[index].page_kib * MMX_KIB;
-    kernel.ignores_hints = setups[index].ignores_hints;
-    heap_start(setups[index].settings);
+    if (index < MMX_COUNT(setups)) return start(&setups[index], MMX_STRATEGY_SEGREGATED);
+    index -= MMX_COUNT(setups);
+    start(&for_each_strategy[index % MMX_COUNT(for_each_strategy)],
+          1 + index / MMX_COUNT(for_each_strategy));
 }

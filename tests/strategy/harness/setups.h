@@ -5,6 +5,9 @@
 
 extern const size_t setup_count;
 
+/* `settings` with MMX_STRATEGY added, valid until the next call. */
+const char *with_strategy(size_t strategy, const char *settings);
+
 /* In place of heap_start. */
 void setup_start(size_t index);
 
