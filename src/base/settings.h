@@ -51,6 +51,8 @@ struct mmx_settings {
     size_t cache_max_bytes;
     size_t release_ms;
     enum mmx_huge_mode huge_pages;
+    size_t guard_every; /* one block in this many gets a guard page; 0 for none */
+    size_t quarantine_bytes;
     enum mmx_stats_level stats;
     struct mmx_procs procs;
     struct mmx_span output_path; /* empty for stderr */

@@ -170,6 +170,18 @@ static bool read_huge_pages(struct value *value, enum mmx_huge_mode *mode) {
     return true;
 }
 
+static bool read_guard_every(struct value *value, size_t *every) {
+    static const size_t one = 1;
+    int meaning = mmx_spelling_find(value->typed, OFF " all|" ON);
+    *every = meaning == 1;
+    return meaning != MMX_NO_MEANING || read_quantity(value, "", &one, every) ||
+           refuse_word(value, "off all");
+}
+
+static bool read_quarantine_bytes(struct value *value, size_t *bytes) {
+    return read_heap_size(value, bytes);
+}
+
 static bool read_stats(struct value *value, enum mmx_stats_level *level) {
     int meaning;
     if (!read_word(value, OFF " line short|" ON " full", &meaning)) return false;

@@ -51,6 +51,7 @@ struct mmx_usage mmx_usage_read(void) {
     return (struct mmx_usage){.live_bytes = census.requested + census.rounding,
                               .free_bytes = census.holes + census.cached,
                               .cached_bytes = census.cached,
+                              .quarantined_bytes = census.quarantined_bytes,
                               .metadata_bytes = census.metadata,
                               .own_mappings = large.own_mappings,
                               .own_mapping_bytes = large.own_mapping_bytes};
@@ -68,8 +69,9 @@ void mmx_walk_runs(void (*walk_run)(const struct mmx_range *run, const struct mm
 }
 
 static void visit_large(const struct mmx_range *block, const struct mmx_visitor *visitor) {
-    mmx_visit(visitor, (struct mmx_piece){MMX_PIECE_LIVE, block->start,
-                                          mmx_large_usable(block->requested), 0, block->requested});
+    mmx_visit(visitor,
+              (struct mmx_piece){MMX_PIECE_LIVE, block->start, mmx_large_usable(block->requested),
+                                 0, block->requested, 0});
 }
 
 static void visit_if_large(const struct mmx_range *run, const struct mmx_visitor *visitor) {

@@ -11,6 +11,7 @@
 /* Totals in the making. Strategies account for their busy pages; idle ones are counted for them. */
 struct mmx_census {
     size_t blocks, requested, rounding, metadata, holes, cached;
+    size_t quarantined_bytes; /* part of cached */
     ptrdiff_t idle_drift;
     bool is_split_estimated;
     struct mmx_size_totals *rows; /* NULL if none are wanted */

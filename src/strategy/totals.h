@@ -49,6 +49,7 @@ struct mmx_usage {
     size_t live_bytes; /* requested and rounding */
     size_t free_bytes; /* holes and cached */
     size_t cached_bytes;
+    size_t quarantined_bytes; /* part of cached */
     size_t metadata_bytes;
     size_t own_mappings;
     size_t own_mapping_bytes;

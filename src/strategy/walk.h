@@ -7,16 +7,18 @@
 
 enum mmx_piece_kind {
     MMX_PIECE_LIVE,
-    MMX_PIECE_GAP,   /* free, or waiting in a magazine */
-    MMX_PIECE_BOOKS, /* one of the allocator's own records */
+    MMX_PIECE_GAP,         /* free, or waiting in a magazine */
+    MMX_PIECE_QUARANTINED, /* freed, but kept from reuse; counts as cached */
+    MMX_PIECE_BOOKS,       /* one of the allocator's own records */
 };
 
 struct mmx_piece {
     enum mmx_piece_kind kind;
     char *start;
     size_t size;
-    size_t header_bytes; /* just below `start` */
-    size_t requested;    /* of a live block; its size where that is not recorded */
+    size_t header_bytes;  /* just below `start` */
+    size_t requested;     /* of a live block; its size where that is not recorded */
+    size_t trailer_bytes; /* housekeeping just above the block */
 };
 
 struct mmx_visitor {
@@ -36,9 +38,10 @@ void mmx_walk(const struct mmx_visitor *visitor);
 
 struct mmx_shape {
     size_t size;
-    size_t header_bytes; /* just below the block */
-    size_t requested;    /* or MMX_NOT_RECORDED */
-    size_t class;        /* or MMX_NOT_A_SLOT */
+    size_t header_bytes;  /* just below the block */
+    size_t requested;     /* or MMX_NOT_RECORDED */
+    size_t class;         /* or MMX_NOT_A_SLOT */
+    size_t trailer_bytes; /* housekeeping just above the block */
 };
 
 /* For the thread that has the block. False if it is a large one. Given an address that is no live

@@ -68,16 +68,19 @@ static void enter(const void *block, const struct mmx_shape *shape, size_t sign)
     }
     uintptr_t start = (uintptr_t)block, header = start - shape->header_bytes;
     uintptr_t used_end = start + shape->requested, end = start + shape->size;
-    for (uintptr_t at = mmx_round_down(header, MMX_TILE_BYTES); at < end; at += MMX_TILE_BYTES) {
+    uintptr_t trailer_end = end + shape->trailer_bytes;
+    for (uintptr_t at = mmx_round_down(header, MMX_TILE_BYTES); at < trailer_end;
+         at += MMX_TILE_BYTES) {
         struct mmx_ledger_leaf *leaf = leaf_for((void *)at);
         if (!leaf) return;
         uint64_t *tile = mmx_tile_of(leaf, (void *)at);
         if (start <= at && at + MMX_TILE_BYTES <= used_end) /* nobody else writes this one */
             mmx_poke(*tile, sign == 1 ? mmx_tile_word(MMX_TILE_BYTES, 0, 0, row) : 0);
         else
-            mmx_ledger_count(tile, sign * mmx_tile_word(overlap(start, used_end, at),
-                                                        overlap(used_end, end, at),
-                                                        overlap(header, start, at), row));
+            mmx_ledger_count(
+                tile, sign * mmx_tile_word(
+                                 overlap(start, used_end, at), overlap(used_end, end, at),
+                                 overlap(header, start, at) + overlap(end, trailer_end, at), row));
     }
 }
 

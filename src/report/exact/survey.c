@@ -13,6 +13,7 @@ struct survey {
     struct mmx_heap_map *map;
     struct mmx_residency residency;
     size_t class_count;
+    size_t busy_cached_bytes; /* pages that are in use, but by no live block */
     /* The large block that was met last. */
     const char *large_used_end, *large_end;
     struct mmx_size_totals *large_row;
@@ -107,8 +108,7 @@ MMX_INLINE struct mmx_size_totals *add_tile(const struct survey *survey, uint64_
 }
 
 /* `start` and `end` lie in one unit. */
-static void add_pages(const struct survey *survey, const char *start, const char *end,
-                      bool resident) {
+static void add_pages(struct survey *survey, const char *start, const char *end, bool resident) {
     size_t tag = mmx_tag_of(start), page_bytes = mmx_page_bytes();
     struct mmx_ledger_leaf *leaf = mmx_ledger_leaf_of(start);
     bool may_have_blocks = leaf && tag != MMX_TAG_NONE;
@@ -136,6 +136,8 @@ static void add_pages(const struct survey *survey, const char *start, const char
             page.bytes[MMX_CACHED] = page_bytes;
         survey->totals->metadata += page.bytes[MMX_METADATA];
         survey->totals->cached += page.bytes[MMX_CACHED];
+        if (page.bytes[MMX_CACHED] && tag == MMX_TAG_CHOSEN && mmx_page_is_busy(at))
+            survey->busy_cached_bytes += page_bytes;
         if (survey->map) mmx_heap_map_add_page(survey->map, at, &page);
     }
 }
@@ -202,6 +204,21 @@ static void add_own_mappings(struct survey *survey) {
     }
 }
 
+/* The ledger knows only live blocks, so quarantined ones that share their pages looked like holes.
+ */
+static void move_quarantine_to_cached(const struct survey *survey) {
+    struct mmx_totals *totals = survey->totals;
+    size_t bytes = mmx_usage_read().quarantined_bytes, holes = 0;
+    bytes -= mmx_min(survey->busy_cached_bytes, bytes);
+    for (size_t i = 0; bytes && i < totals->size_count; i++) holes += totals->sizes[i].holes;
+    double share = bytes < holes ? (double)bytes / (double)holes : 1;
+    for (size_t i = 0; holes && i < totals->size_count; i++) {
+        size_t moved = (size_t)(share * (double)totals->sizes[i].holes);
+        totals->sizes[i].holes -= moved;
+        totals->cached += moved;
+    }
+}
+
 /* Drops the empty rows. A page of mixed sizes may have left its holes in one. */
 static void end_rows(const struct survey *survey) {
     struct mmx_totals *totals = survey->totals;
@@ -239,6 +256,7 @@ MMX_NOINLINE void mmx_survey(struct mmx_snapshot *snapshot) {
     add_arenas(&survey);
     add_own_mappings(&survey);
     if (survey.map) mmx_heap_map_end(survey.map);
+    if (mmx_settings.strategy != MMX_STRATEGY_SEGREGATED) move_quarantine_to_cached(&survey);
     end_rows(&survey);
     mmx_holes_read(&exact->holes);
 

@@ -188,7 +188,7 @@ static struct mmx_shape shape(const void *block, const char *call) {
     mmx_enter_allocator();
     size_t size = usable_size(block, call);
     mmx_leave_allocator();
-    return (struct mmx_shape){size, 0, MMX_NOT_RECORDED, MMX_NOT_A_SLOT};
+    return (struct mmx_shape){size, 0, MMX_NOT_RECORDED, MMX_NOT_A_SLOT, 0};
 }
 
 static bool grow(struct span block, size_t end) {
@@ -248,7 +248,7 @@ static void walk_run(const struct mmx_range *run, const struct mmx_visitor *visi
             is_live ? block_end(piece.plot, piece.first) : free_end(piece.plot, piece.first);
         mmx_visit(visitor,
                   (struct mmx_piece){is_live ? MMX_PIECE_LIVE : MMX_PIECE_GAP, start_of(piece),
-                                     bytes_of(piece), 0, is_live ? bytes_of(piece) : 0});
+                                     bytes_of(piece), 0, is_live ? bytes_of(piece) : 0, 0});
     }
 }
 

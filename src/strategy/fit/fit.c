@@ -161,7 +161,7 @@ static void free_to_chunk(void *block, const char *call) {
 static struct mmx_shape shape(const void *block, const char *call) {
     mmx_chunks_check(block, call);
     return (struct mmx_shape){mmx_medium_usable_size(block), MMX_HEADER_BYTES,
-                              mmx_header_of(block)->requested, MMX_NOT_A_SLOT};
+                              mmx_header_of(block)->requested, MMX_NOT_A_SLOT, 0};
 }
 
 static size_t usable_size(const void *block, const char *call) {

@@ -279,6 +279,6 @@ void mmx_chunk_walk_from(char *start, const struct mmx_visitor *visitor) {
                                                                    : MMX_PIECE_LIVE;
         mmx_visit(visitor, (struct mmx_piece){kind, (char *)(header + 1),
                                               header->size - MMX_HEADER_BYTES, MMX_HEADER_BYTES,
-                                              kind == MMX_PIECE_LIVE ? header->requested : 0});
+                                              kind == MMX_PIECE_LIVE ? header->requested : 0, 0});
     }
 }

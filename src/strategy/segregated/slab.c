@@ -268,7 +268,8 @@ void mmx_slab_walk(const struct mmx_range *run, const struct mmx_visitor *visito
     size_t size = slab->block_bytes;
     for (size_t slot = 0; slot < slab->slots; slot++) {
         bool live = !is_free(slab, slot);
-        mmx_visit(visitor, (struct mmx_piece){live ? MMX_PIECE_LIVE : MMX_PIECE_GAP,
-                                              slab->start + slot * size, size, 0, live ? size : 0});
+        mmx_visit(visitor,
+                  (struct mmx_piece){live ? MMX_PIECE_LIVE : MMX_PIECE_GAP,
+                                     slab->start + slot * size, size, 0, live ? size : 0, 0});
     }
 }

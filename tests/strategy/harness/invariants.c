@@ -39,7 +39,8 @@ static void add_used(struct survey *survey, struct mmx_piece piece) {
     if (survey->piece_count == survey->piece_room) make_room(survey);
     survey->pieces[survey->piece_count++] = piece;
     if (mmx_map_is_ours(piece.start))
-        return require_busy(piece.start - piece.header_bytes, piece.start + piece.size);
+        return require_busy(piece.start - piece.header_bytes,
+                            piece.start + piece.size + piece.trailer_bytes);
     survey->own_mappings++;
     survey->in_own_mappings += piece.size;
 }
@@ -58,10 +59,11 @@ static void survey_piece(const struct mmx_piece *piece, void *context) {
     if (piece->header_bytes) require_busy(piece->start - piece->header_bytes, piece->start);
     if (piece->kind != MMX_PIECE_GAP) add_used(survey, *piece);
     if (piece->kind == MMX_PIECE_GAP && !is_in_slab(piece->start)) require_given_up(piece);
+    if (piece->kind == MMX_PIECE_QUARANTINED) survey->in_magazines += piece->size;
     if (piece->kind != MMX_PIECE_LIVE) return;
     survey->live_blocks++;
     survey->live += piece->size;
-    survey->live_headers += piece->header_bytes;
+    survey->live_headers += piece->header_bytes + piece->trailer_bytes;
     if (records_request(piece)) survey->exactly_requested += piece->requested;
 }
 
@@ -71,7 +73,7 @@ static void survey_magazine(struct survey *survey, struct mmx_cache *cache, size
     size_t size = mmx_class_bytes(class);
     for (void **entry = magazine->bottom; entry < magazine->top; entry++) {
         require(is_in_slab(*entry) && mmx_slab_of(*entry)->class == class);
-        add_used(survey, (struct mmx_piece){MMX_PIECE_GAP, *entry, size, 0, 0});
+        add_used(survey, (struct mmx_piece){MMX_PIECE_GAP, *entry, size, 0, 0, 0});
         survey->in_magazines += size;
     }
 }

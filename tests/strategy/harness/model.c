@@ -24,15 +24,20 @@ static uint64_t latest_key;
 static size_t earlier_failures; /* the kernel's, before this operation */
 
 static size_t next_offset(size_t offset, size_t usable) {
-    if (offset < DENSE_BYTES || offset + WORD_BYTES == usable) return offset + WORD_BYTES;
-    return mmx_min(offset + STRIDE_BYTES, usable - WORD_BYTES);
+    if (offset < DENSE_BYTES || offset + WORD_BYTES >= usable) return offset + WORD_BYTES;
+    return mmx_min(offset + STRIDE_BYTES, mmx_round_down(usable - 1, WORD_BYTES));
 }
 
 static void fill(size_t slot) {
     struct live_block block = blocks[slot];
     uint64_t key = keys[slot] = latest_key += 0x9e3779b97f4a7c15;
-    for (size_t offset = 0; offset < block.usable; offset = next_offset(offset, block.usable))
-        *(uint64_t *)(block.start + offset) = key + offset;
+    for (size_t offset = 0; offset < block.usable; offset = next_offset(offset, block.usable)) {
+        uint64_t word = key + offset;
+        if (offset + WORD_BYTES <= block.usable)
+            *(uint64_t *)(block.start + offset) = word;
+        else
+            memcpy(block.start + offset, &word, block.usable - offset);
+    }
 }
 
 /* That `start` has what was put in the slot's block, as far as `size` bytes. */
@@ -68,7 +73,7 @@ static void adopt(size_t slot, char *start, size_t size, size_t align) {
     require_equal(errno, UNTOUCHED_ERRNO);
     require(mmx_is_aligned(start, mmx_max(align, mmx_settings.align_bytes)));
     blocks[slot] = (struct live_block){start, size, heap_usable_size(start), false};
-    require(blocks[slot].usable >= size && blocks[slot].usable % WORD_BYTES == 0);
+    require(blocks[slot].usable >= size);
     fill(slot);
 }
 
