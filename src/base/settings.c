@@ -13,6 +13,7 @@ struct mmx_settings mmx_settings = {
 #define MMX_SETTING(name, field, initial, ...) .field = initial, /* NOLINT: may be in braces */
 #include "base/settings.def"
 #undef MMX_SETTING
+    .cache_is_automatic = true,
 };
 
 void mmx_settings_stop_if_strict(void) {

@@ -49,6 +49,7 @@ struct mmx_settings {
     size_t small_max_bytes;
     size_t limit_bytes;
     size_t cache_max_bytes;
+    bool cache_is_automatic; /* a large heap may then keep more */
     size_t release_ms;
     enum mmx_huge_mode huge_pages;
     size_t guard_every; /* one block in this many gets a guard page; 0 for none */

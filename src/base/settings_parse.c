@@ -151,7 +151,7 @@ static bool read_limit_bytes(struct value *value, size_t *bytes) {
 }
 
 static bool read_cache_max_bytes(struct value *value, size_t *bytes) {
-    return read_heap_size(value, bytes);
+    return is_one_of(value, "auto") || read_heap_size(value, bytes) || refuse_word(value, "auto");
 }
 
 static bool read_release_ms(struct value *value, size_t *ms) {
@@ -354,6 +354,7 @@ static bool apply(struct mmx_settings_draft *draft, int setting, struct mmx_span
     if (setting == MMX_SETTING_ALIGN && changed.align_bytes < _Alignof(max_align_t))
         mmx_text_add(warning, "mmx: MMX_ALIGN=%zu is below the ABI's %zu; programs may crash\n",
                      changed.align_bytes, _Alignof(max_align_t));
+    if (setting == MMX_SETTING_CACHE_MAX) changed.cache_is_automatic = is_one_of(&value, "auto");
     draft->typed[setting] = typed;
     *draft->settings = changed;
     derive_defaults(draft);

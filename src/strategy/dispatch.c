@@ -159,10 +159,10 @@ static void each_lock(mmx_lock_action *action) {
     mmx_space_each_lock(action);
 }
 
-/* A program with one thread takes no locks here either, so it may fork from a signal handler that
- * interrupted malloc. */
+/* A signal handler that interrupted malloc may fork, and must not wait for its own thread's locks.
+ */
 void mmx_lock_everything(void) {
-    if (!mmx_locks_needed()) return;
+    if (!mmx_locks_needed() || mmx_is_in_allocator()) return;
     mmx_enter_allocator();
     each_lock(mmx_lock_for_fork);
     mmx_holds_every_lock = true;

@@ -43,7 +43,7 @@ static size_t max_idle_bytes(void) {
     size_t cap = mmx_settings.cache_max_bytes;
     size_t bytes = cap - mmx_min(mmx_caches_capacity(), cap - cap / 8);
     size_t regretted = mmx_peek(mmx_pages.regretted_bytes[MMX_RELEASE_FOR_CAP]);
-    if (!regretted || cap != 64 * MMX_MIB) return bytes;
+    if (!regretted || !mmx_settings.cache_is_automatic) return bytes;
     return mmx_max(bytes, mmx_min(bytes + regretted, mmx_busy_bytes() / 2));
 }
 

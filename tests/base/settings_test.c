@@ -28,7 +28,9 @@ static bool has_defaults(void) {
     return a->strategy == b->strategy && a->align_bytes == b->align_bytes &&
            a->step.bytes == b->step.bytes && a->step.per_million == b->step.per_million &&
            a->small_max_bytes == b->small_max_bytes && a->limit_bytes == b->limit_bytes &&
-           a->cache_max_bytes == b->cache_max_bytes && a->release_ms == b->release_ms &&
+           a->cache_max_bytes == b->cache_max_bytes &&
+           a->cache_is_automatic == b->cache_is_automatic && a->guard_every == b->guard_every &&
+           a->quarantine_bytes == b->quarantine_bytes && a->release_ms == b->release_ms &&
            a->huge_pages == b->huge_pages && a->stats == b->stats && a->procs.who == b->procs.who &&
            a->output_path.length == b->output_path.length && a->strict == b->strict &&
            a->verbose == b->verbose && a->format == b->format &&
@@ -99,6 +101,9 @@ START_TEST(reads_numbers_as_typed) {
 END_TEST
 
 START_TEST(reads_words_as_typed) {
+    ck_assert(settings.cache_is_automatic);
+    accept_silently("MMX_CACHE_MAX=64M");
+    ck_assert(!settings.cache_is_automatic);
     accept_silently("MMX_STRATEGY=Bump\r");
     accept_silently("MMX_HUGEPAGES=always");
     accept_silently("MMX_STATS='LINE'");
