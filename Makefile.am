@@ -1,7 +1,11 @@
 ACLOCAL_AMFLAGS = -I m4
 
 SUBDIRS = src man
-DIST_SUBDIRS = src man tests
+DIST_SUBDIRS = src man src/cli tests
+
+if HAVE_COMMAND
+SUBDIRS += src/cli
+endif
 
 if HAVE_CHECK
 SUBDIRS += tests

@@ -39,7 +39,9 @@ AC_SUBST([LIBRARY_CFLAGS])
 
 MMX_LTO
 MMX_CHECK
+MMX_COMMAND
 
 AC_CONFIG_FILES([Makefile src/Makefile man/Makefile tests/Makefile tests/support/Makefile
-                 tests/entry/Makefile tests/field/Makefile])
+                 tests/entry/Makefile tests/field/Makefile
+                 src/cli/Makefile tests/cli/Makefile])
 AC_OUTPUT

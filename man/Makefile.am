@@ -1,9 +1,15 @@
 nodist_man_MANS = libmmx.7
-CLEANFILES = libmmx.7
-EXTRA_DIST = libmmx.7.in make_page.awk
+if HAVE_COMMAND
+nodist_man_MANS += mmx.1
+endif
+CLEANFILES = libmmx.7 mmx.1
+EXTRA_DIST = libmmx.7.in mmx.1.in make_page.awk
 
 tables = $(top_srcdir)/src/base/strategies.h $(top_srcdir)/src/base/settings.def
+make_page = $(AWK) -v version=$(PACKAGE_VERSION) -f $(srcdir)/make_page.awk $(tables)
 
 libmmx.7: make_page.awk $(tables) libmmx.7.in Makefile
-	$(AM_V_GEN)$(AWK) -v version=$(PACKAGE_VERSION) -f $(srcdir)/make_page.awk \
-		$(tables) $(srcdir)/libmmx.7.in >$@.tmp && mv $@.tmp $@
+	$(AM_V_GEN)$(make_page) $(srcdir)/libmmx.7.in >$@.tmp && mv $@.tmp $@
+
+mmx.1: make_page.awk $(tables) mmx.1.in Makefile
+	$(AM_V_GEN)$(make_page) $(srcdir)/mmx.1.in >$@.tmp && mv $@.tmp $@

@@ -6,6 +6,7 @@ build=${BUILD_DIR:-$root/build}
 [[ $build == /* ]] || build=$PWD/$build
 # shellcheck disable=SC2034 # for the scripts
 library=$build/src/.libs/libmmx.so
+mmx=$build/src/cli/mmx
 
 say() {
     echo "${0##*/}: $*" >&2
@@ -70,7 +71,21 @@ build_library() {
         say "building in $build"
         configure_in "$build"
     fi
-    quietly make -C "$build" -j "$(nproc)"
+    quietly make -C "$build" config.h
+    quietly make -C "$build/src" -j "$(nproc)"
+}
+
+# Only the mmx command needs these.
+install_command_libraries() {
+    install_packages pkg-config libdw-dev libglib2.0-dev libiberty-dev libjansson-dev
+}
+
+build_command() {
+    install_command_libraries
+    # The folder may have been configured before they were installed.
+    [[ -x $mmx ]] || configure_in "$build" --enable-command
+    build_library
+    quietly make -C "$build/src/cli" -j "$(nproc)"
 }
 
 # The programs that both the tests and the benchmark run.

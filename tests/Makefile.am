@@ -1,6 +1,9 @@
 include $(top_srcdir)/tests/common.am
 
 SUBDIRS = support . entry field
+if HAVE_COMMAND
+SUBDIRS += cli
+endif
 
 # Each Check suite is one source file, linked with the layers below entry/.
 AM_CFLAGS = $(COMMON_CFLAGS) $(CHECK_CFLAGS)
@@ -35,6 +38,7 @@ check_LTLIBRARIES =
 TESTS = $(suites) $(shell_tests)
 EXTRA_DIST = $(shell_tests) fuzz/settings_fuzz.c programs/harness.sh programs/pools.py software
 
+include debug/suites.am
 include report/suites.am
 include strategy/suites.am
 include stress/suites.am

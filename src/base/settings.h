@@ -61,6 +61,7 @@ struct mmx_settings {
     size_t profile_bytes; /* between samples, on average; 0 for none, and 1 for every block */
     int dump_signal;      /* 0 for none */
     size_t interval_ms;   /* likewise */
+    bool checkpoints;
     bool strict;
     bool verbose;
 };

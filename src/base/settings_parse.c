@@ -271,6 +271,10 @@ static bool read_interval_ms(struct value *value, size_t *ms) {
     return !*ms || *ms >= MIN_INTERVAL_MS || refuse(value, "too short");
 }
 
+static bool read_checkpoints(struct value *value, bool *checkpoints) {
+    return read_switch(value, checkpoints);
+}
+
 static bool read_strict(struct value *value, bool *strict) {
     return read_switch(value, strict);
 }

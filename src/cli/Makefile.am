@@ -1,5 +1,6 @@
 AM_CPPFLAGS += $(COMMAND_CFLAGS) -DLIBDIR='"$(libdir)"'
-AM_CFLAGS = $(COMMON_CFLAGS)
+# -fPIC, so that the address of malloc is in its library and not in our own jump table.
+AM_CFLAGS = $(COMMON_CFLAGS) -fPIC
 AM_LDFLAGS = $(LTO_FLAGS)
 
 bin_PROGRAMS = mmx

@@ -29,6 +29,7 @@ static MMX_COLD void *run_out(size_t size) {
 static void *finish(void *block, size_t size) {
     if (mmx_unlikely(!block)) return run_out(size);
     mmx_peak_note();
+    if (mmx_unlikely(mmx_settings.checkpoints)) mmx_report_checkpoint();
     return block;
 }
 

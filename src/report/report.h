@@ -8,8 +8,14 @@
 
 enum { MMX_STATUS_UNKNOWN = -1 };
 
-enum mmx_reason { MMX_FOR_EXIT, MMX_FOR_SIGNAL, MMX_FOR_INTERVAL, MMX_FOR_LIMIT };
-#define MMX_REASON_NAMES "exit signal interval limit"
+enum mmx_reason {
+    MMX_FOR_EXIT,
+    MMX_FOR_SIGNAL,
+    MMX_FOR_INTERVAL,
+    MMX_FOR_LIMIT,
+    MMX_FOR_CHECKPOINT,
+};
+#define MMX_REASON_NAMES "exit signal interval limit checkpoint"
 
 /* Who reports. All its text is untrusted. */
 struct mmx_origin {

@@ -1,6 +1,7 @@
 #include "report/reporter.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/lock.h"
 #include "base/private_memory.h"
 #include "report/formats/formats.h"
 #include "report/output.h"
@@ -10,11 +11,14 @@
 
 /* A report that is under way in another thread gets this long to finish. */
 enum { WAIT_MS = 2, WAITS_MAX = 1500 };
+/* Checkpoints grow apart, so that together they cost a small multiple of the last one. */
+enum { CHECKPOINT_STEP = 8, CHECKPOINT_MIN_BYTES = 1 << 20, CHECKPOINT_MIN_MS = 250 };
 
 /* Not on a stack, since the reporting thread's may be tiny. */
 struct reporter {
     size_t due_pid; /* 0 if no report is due. A vfork child shares this, but has another id. */
     bool is_first;
+    size_t checkpoint_bytes, checkpoint_ms; /* reaching either calls for the next; any thread */
     bool is_busy; /* guards the rest; setting it acquires, and clearing it releases */
     struct mmx_report report;
     struct mmx_profile profile;
@@ -121,6 +125,25 @@ void mmx_report_refusal(size_t size) {
         mmx_report_live(MMX_FOR_LIMIT);
 }
 
+static void plan_checkpoint(void) {
+    size_t bytes = mmx_held_bytes(), now_ms = mmx_clock_ms();
+    size_t age_ms = mmx_report_ms_to(&reporter->report, now_ms);
+    bytes += mmx_max(bytes / CHECKPOINT_STEP, CHECKPOINT_MIN_BYTES);
+    if (bytes > mmx_peek(reporter->checkpoint_bytes)) mmx_poke(reporter->checkpoint_bytes, bytes);
+    mmx_poke(reporter->checkpoint_ms,
+             now_ms + mmx_max(age_ms / CHECKPOINT_STEP, CHECKPOINT_MIN_MS));
+}
+
+MMX_COLD void mmx_report_checkpoint(void) {
+    if (!reporter || !mmx_peek(reporter->due_pid) || is_reporting || mmx_is_in_allocator()) return;
+    if (mmx_held_bytes() < mmx_peek(reporter->checkpoint_bytes) &&
+        mmx_clock_ms() < mmx_peek(reporter->checkpoint_ms))
+        return;
+    plan_checkpoint(); /* so that other threads go on */
+    mmx_report_live(MMX_FOR_CHECKPOINT);
+    plan_checkpoint();
+}
+
 static MMX_COLD void describe_for_programs(struct mmx_origin *origin) {
     origin->parent_pid = mmx_process_parent_id();
     origin->start_unix_ms = mmx_clock_unix_ms();
@@ -138,13 +161,16 @@ static bool start_reporting(void) {
     origin->pid = mmx_process_id();
     origin->start_clock_ms = mmx_clock_ms();
     if (mmx_settings.format != MMX_FORMAT_TEXT) describe_for_programs(origin);
+    plan_checkpoint();
     reporter->due_pid = mmx_peak_start() ? origin->pid : 0;
+    /* The command itself leaves a report however soon it is killed. */
+    if (mmx_settings.checkpoints && reporter->is_first) mmx_report_live(MMX_FOR_CHECKPOINT);
     return reporter->due_pid;
 }
 
 bool mmx_reporter_restart(void) {
     reporter->is_first = reporter->is_busy = false;
-    reporter->report.number = reporter->report.refused_bytes = 0;
+    reporter->report.number = reporter->report.refused_bytes = reporter->checkpoint_bytes = 0;
     if (mmx_settings.procs.who != MMX_PROCS_FIRST) {
         mmx_watch_restart();
         return start_reporting();

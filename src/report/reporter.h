@@ -20,4 +20,7 @@ void mmx_report_live(enum mmx_reason reason);
 /* Follows any request that failed for want of memory, and reports the first that hit MMX_LIMIT. */
 void mmx_report_refusal(size_t size);
 
+/* With MMX_CHECKPOINTS: reports if the heap or its age has grown enough since the last time. */
+void mmx_report_checkpoint(void);
+
 #endif

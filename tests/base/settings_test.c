@@ -35,7 +35,7 @@ static bool has_defaults(void) {
            a->output_path.length == b->output_path.length && a->strict == b->strict &&
            a->verbose == b->verbose && a->format == b->format &&
            a->profile_bytes == b->profile_bytes && a->dump_signal == b->dump_signal &&
-           a->interval_ms == b->interval_ms;
+           a->interval_ms == b->interval_ms && a->checkpoints == b->checkpoints;
 }
 
 static const char *const documented_defaults[] = {

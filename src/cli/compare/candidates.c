@@ -19,15 +19,13 @@ static const struct {
     {"mimalloc", "libmimalloc.so.2", true},
 };
 
-/* One way each to cut holes, cached memory, untouched pages and half-empty classes. */
+/* Ways to cut holes, cached memory, untouched pages and half-empty classes. */
 static const struct {
     enum mmx_setting setting;
     const char *value;
 } usual_changes[] = {
-    {MMX_SETTING_SMALL_MAX, "0"},
-    {MMX_SETTING_RELEASE_MS, "0"},
-    {MMX_SETTING_HUGEPAGES, "off"},
-    {MMX_SETTING_STEP, "12.5%"},
+    {MMX_SETTING_STRATEGY, "best-fit"}, {MMX_SETTING_SMALL_MAX, "0"}, {MMX_SETTING_RELEASE_MS, "0"},
+    {MMX_SETTING_HUGEPAGES, "off"},     {MMX_SETTING_STEP, "12.5%"},
 };
 
 static struct cli_candidate make(const char *name, const char *library) {
@@ -127,8 +125,9 @@ static void add_named(GArray *candidates, const char *definition, const char *li
 static void add_installed(GArray *candidates) {
     for (size_t i = 0; i < G_N_ELEMENTS(known); i++) {
         if (!known[i].is_tried_unasked) continue;
-        g_autofree char *problem = cli_takeover_problem(known[i].library);
-        if (!problem) add(candidates, make(known[i].name, known[i].library));
+        struct cli_candidate candidate = make(known[i].name, known[i].library);
+        g_autofree char *problem = cli_takeover_problem(&candidate);
+        if (!problem) add(candidates, candidate);
     }
 }
 
@@ -156,9 +155,9 @@ GArray *cli_choose_candidates(const struct cli_wishes *wishes) {
         add_named(candidates, wishes->named->pdata[i], wishes->libmmx);
 
     for (guint i = 0; i < candidates->len; i++) {
-        const char *library = g_array_index(candidates, struct cli_candidate, i).library;
-        g_autofree char *problem = cli_takeover_problem(library);
-        if (problem) cli_fail("%s %s", library, problem);
+        const struct cli_candidate *candidate = &g_array_index(candidates, struct cli_candidate, i);
+        g_autofree char *problem = cli_takeover_problem(candidate);
+        if (problem) cli_fail("%s %s", candidate->library, problem);
     }
     return candidates;
 }

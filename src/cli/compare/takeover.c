@@ -6,10 +6,10 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-static bool defines(void *library, const char *name) {
+static bool defines(void *library, const void *function) {
     Dl_info symbol;
     void *owner, *wanted;
-    return dladdr1(dlsym(RTLD_DEFAULT, name), &symbol, &owner, RTLD_DL_LINKMAP) &&
+    return dladdr1(function, &symbol, &owner, RTLD_DL_LINKMAP) &&
            dlinfo(library, RTLD_DI_LINKMAP, &wanted) == 0 && owner == wanted;
 }
 
@@ -32,18 +32,23 @@ static int refuse(const char *problem, const char *detail) {
 }
 
 int cli_takeover_probe(const char *name) {
-    static const char *const calls[] = {"malloc", "free", "calloc", "realloc"};
+    /* As the loader bound them: dlsym would miss glibc's debugging library, by their versions. */
+    const struct {
+        const char *name;
+        const void *function;
+    } calls[] = {{"malloc", malloc}, {"free", free}, {"calloc", calloc}, {"realloc", realloc}};
     void *library = dlopen(name, RTLD_LAZY | RTLD_NOLOAD), *glibc = dlopen(LIBC_SO, RTLD_LAZY);
     if (!library) return refuse("cannot be preloaded: ", dlopen(name, RTLD_LAZY) ? "" : dlerror());
     for (size_t i = 0; i < G_N_ELEMENTS(calls); i++)
-        if (!defines(library, calls[i])) return refuse("does not take over ", calls[i]);
+        if (!defines(library, calls[i].function))
+            return refuse("does not take over ", calls[i].name);
     return library != glibc && fills_heap_of(glibc) ? refuse("leaves its blocks to glibc", "") : 0;
 }
 
-char *cli_takeover_problem(const char *library) {
-    if (!library) return NULL;
-    char *arguments[] = {"/proc/self/exe", CLI_TAKEOVER_PROBE, (char *)library, NULL};
-    g_auto(GStrv) environment = cli_environment_with(library);
+char *cli_takeover_problem(const struct cli_candidate *candidate) {
+    if (!candidate->library) return NULL;
+    char *arguments[] = {"/proc/self/exe", CLI_TAKEOVER_PROBE, candidate->library, NULL};
+    g_auto(GStrv) environment = cli_candidate_environment(candidate);
     cli_environment_put(&environment, "MMX_STATS=off", true);
     g_autofree char *said = NULL;
     g_autoptr(GError) error = NULL;
