@@ -1,4 +1,4 @@
-"""Runs suites under several allocators, interleaved, and compares time and peak RSS.
+"""Runs suites under several allocators, through `mmx compare`, for time and peak RSS.
 
 glibc is always included. Time is the best run and RSS the median. A run that fails, or
 whose output differs from glibc's, is an error.
@@ -31,7 +31,7 @@ from typing import TextIO
 
 import tables
 from chart import chart
-from measure import Allocator, Bench, BenchError, disable_huge_pages, require_takeover
+from measure import Allocator, Bench, BenchError
 from modes import MODES
 from results import BASELINE, Results, Table, from_json, to_json
 from suite import DEFAULT_NAMES, Suite, builtin_names, read_suite
@@ -65,6 +65,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--svg", type=Path, metavar="FILE", help="write a chart of the suites")
     parser.add_argument("--json", type=Path, metavar="FILE", help="write the suites' figures")
     parser.add_argument("--load", type=Path, metavar="FILE", help="show a --json file; run nothing")
+    parser.add_argument("--mmx", type=Path, default="mmx", help=argparse.SUPPRESS)
     arguments = parser.parse_intermixed_args()
     if arguments.rounds < 1:
         parser.error("--rounds must be at least 1")
@@ -123,10 +124,15 @@ def run_all(arguments: argparse.Namespace, scratch: Path) -> Results:
     suites, modes = choose([word for word in arguments.words if "=" not in word], arguments.only)
     if not suites and (arguments.json or arguments.svg):
         raise BenchError("--json and --svg need a suite; for a mode, use --markdown")
-    if arguments.no_huge_pages:
-        disable_huge_pages()
-    require_takeover(allocators, scratch)
-    bench = Bench(allocators, scratch, arguments.rounds, arguments.cold, arguments.pause)
+    bench = Bench(
+        mmx=arguments.mmx,
+        allocators=allocators,
+        scratch=scratch,
+        rounds=arguments.rounds,
+        cold=arguments.cold,
+        pause_seconds=arguments.pause,
+        no_huge_pages=arguments.no_huge_pages,
+    )
 
     render = tables.markdown_grid if arguments.markdown else tables.text_grid
     for name, cases in modes.items():

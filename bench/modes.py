@@ -5,7 +5,7 @@ import subprocess
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
-from measure import Bench, BenchError, compile_c, require_takeover, run_once
+from measure import Bench, BenchError, compile_c
 from suite import FOLDER, call_common
 from tables import Grid, figure
 
@@ -45,11 +45,8 @@ def numbers(output: bytes) -> list[float]:
 def probe(bench: Bench, command: list[str]) -> dict[str, list[float]]:
     """The numbers that the command prints under each allocator, each summarised over the runs."""
     return {
-        name: [
-            bench.summarise(column)
-            for column in zip(*(numbers(run.output) for run in runs), strict=True)
-        ]
-        for name, runs in bench.repeat(command).items()
+        name: [bench.summarise(column) for column in zip(*map(numbers, outputs), strict=True)]
+        for name, outputs in bench.outputs(command).items()
     }
 
 
@@ -98,13 +95,13 @@ def sharing(bench: Bench, cases: list[str]) -> Iterator[Grid]:
     library = str(build / "src/.libs/libmmx.so")
     pool = offset_and_size(STATIC_POOL, library)
     counting = [replace(allocator, library=library) for allocator in bench.subjects()]
-    require_takeover(counting, bench.scratch)
     for allocator in counting:
+        once = replace(bench, allocators=[allocator], rounds=1, cold=True, pause_seconds=0)
         grid = [[f"{allocator.name}, per 1000 calls", "threads", *SHARING_COLUMNS]]
         for pattern in cases:
             for threads in THREAD_COUNTS:
-                run = run_once([program, pattern, threads, *pool], allocator, bench.scratch)
-                grid.append([pattern, threads, *(f"{rate:.2f}" for rate in numbers(run.output))])
+                rates = probe(once, [program, pattern, threads, *pool])[allocator.name]
+                grid.append([pattern, threads, *(f"{rate:.2f}" for rate in rates)])
         yield grid
 
 
