@@ -2,11 +2,11 @@
  * removed, renamed or given another meaning: see docs/formats.md. */
 #include "base/bits.h"
 #include "base/os.h"
+#include "base/stack/object_file.h"
 #include "report/formats/formats.h"
 #include "report/formats/prose.h"
 #include "report/formats/quoting.h"
 #include "report/profile/blame.h"
-#include "report/profile/object_file.h"
 #include "report/timeline.h"
 
 enum { FORMAT_VERSION = 1 };

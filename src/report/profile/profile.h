@@ -1,24 +1,8 @@
-/* profile.h - makes the sites readable for one report: says in which file and function each frame
- * lies. It asks /proc and the files themselves, since the loader would lock and allocate. */
+/* profile.h - makes the sites readable for one report. */
 #ifndef MMX_PROFILE_H
 #define MMX_PROFILE_H
-#include "report/profile/sort.h"
+#include "base/stack/places.h"
 #include "report/snapshot.h"
-
-/* A file's code, as mapped now. All text here is untrusted. */
-struct mmx_module {
-    uintptr_t start, end;
-    size_t file_offset;
-    struct mmx_span path;
-    struct mmx_span file; /* empty if it cannot be read */
-};
-
-struct mmx_place {
-    uintptr_t address;               /* to return to; the call is just before */
-    const struct mmx_module *module; /* NULL if the code is gone, or was made at run time */
-    uintptr_t address_in_module;
-    const char *function; /* NULL if not known */
-};
 
 struct mmx_profile {
     size_t site_count, stack_count, frame_count;
@@ -43,8 +27,5 @@ static inline const struct mmx_site *mmx_profile_site_after(const struct mmx_pro
     const struct mmx_site *site = mmx_site_after(previous);
     return site && site->listed.number < profile->site_count ? site : NULL;
 }
-
-/* Adds "function", or else "file+0x1234". */
-void mmx_place_add_name(struct mmx_text *text, const struct mmx_place *place);
 
 #endif

@@ -1,10 +1,10 @@
 #include "report/profile/sampler.h"
 #include "base/clock.h"
 #include "base/process.h"
+#include "base/stack/unwind.h"
 #include "report/exact/ledger.h"
 #include "report/profile/chance.h"
 #include "report/profile/sites.h"
-#include "report/profile/unwind.h"
 #include "report/storage.h"
 #include "space/large.h"
 #include "strategy/walk.h"
@@ -60,8 +60,9 @@ static void drop(struct mmx_sample *sample) {
 }
 
 static void attach(struct mmx_sample *sample) {
-    mmx_table_insert(&samples, &sample->entry) ? count_in_filter(sample->entry.key, 1)
-                                               : drop(sample);
+    mmx_table_insert(&samples, &sample->entry, mmx_storage_allocate)
+        ? count_in_filter(sample->entry.key, 1)
+        : drop(sample);
 }
 
 static struct mmx_sample *detach(const void *block) {

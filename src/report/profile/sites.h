@@ -1,31 +1,13 @@
 /* sites.h - the places that have allocated a sampled block. A site is a stack and a block size.
- * Frames, stacks and sites are stored once each and never freed, so reports read them with no lock.
- */
+ * Sites are stored once each and never freed, so reports read them with no lock. */
 #ifndef MMX_SITES_H
 #define MMX_SITES_H
-#include "report/profile/table.h"
+#include "base/stack/store.h"
 #include "strategy/totals.h"
 
 #define MMX_STACK_DEPTH_MAX 64
 /* Later stacks are recorded as one with no frames. */
 #define MMX_SITES_MAX ((size_t)1 << 18)
-
-/* Starts a frame, a stack or a site. Each kind is numbered from 0, in the order of its list. */
-struct mmx_listed {
-    struct mmx_entry entry;
-    size_t number;
-    struct mmx_listed *later; /* release on linking, acquire on traversal */
-};
-
-struct mmx_frame {
-    struct mmx_listed listed; /* its key is the return address */
-};
-
-struct mmx_stack {
-    struct mmx_listed listed;
-    uint32_t depth;
-    uint32_t frames[]; /* their numbers, from the caller of malloc outward */
-};
 
 /* A large sample stands for only a little more than one block. */
 #define MMX_BLOCK_FRACTIONS 1024
@@ -61,9 +43,7 @@ struct mmx_site {
 struct mmx_site *mmx_site_for(const uintptr_t *addresses, size_t depth, size_t block_bytes,
                               bool is_slot);
 
-/* These give the first if `previous` is NULL, and NULL after the last. */
-const struct mmx_frame *mmx_frame_after(const struct mmx_frame *previous);
-const struct mmx_stack *mmx_stack_after(const struct mmx_stack *previous);
+/* The first if `previous` is NULL, and NULL after the last. */
 const struct mmx_site *mmx_site_after(const struct mmx_site *previous);
 
 /* The sites that had a live sample at one moment, in the order of their numbers. */

@@ -1,4 +1,4 @@
-#include "report/profile/object_file.h"
+#include "base/stack/object_file.h"
 #include "base/bits.h"
 #include <elf.h>
 

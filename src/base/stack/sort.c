@@ -1,4 +1,4 @@
-#include "report/profile/sort.h"
+#include "base/stack/sort.h"
 
 static void sift_down(struct mmx_keyed *heap, size_t count, size_t at, struct mmx_keyed item) {
     for (size_t child; (child = 2 * at + 1) < count; at = child) {
