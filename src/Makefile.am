@@ -16,3 +16,9 @@ libmmx_la_LIBADD = libcore.la
 # now: lazy binding would enter the loader from inside malloc.
 # nodelete: dlclose would leave the exit handler dangling.
 libmmx_la_LDFLAGS = -avoid-version -static-libgcc -Wl,-z,now -Wl,-z,nodelete
+
+# Preloaded beside libmmx.so, for the debug strategy. Exceptions pass through its frames.
+lib_LTLIBRARIES += libmmx-cxx.la
+libmmx_cxx_la_SOURCES = entry/cxx/operators.c
+libmmx_cxx_la_CFLAGS = $(COMMON_CFLAGS) $(LIBRARY_CFLAGS) -fexceptions
+libmmx_cxx_la_LDFLAGS = -avoid-version -Wl,-z,now

@@ -1,9 +1,22 @@
 #include "base/fault.h"
 #include "base/environment.h"
 #include "base/file.h"
+#include <errno.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+void (*mmx_fault_epilogue)(const char *call);
+static int kept_stderr; /* a copy, if above 0 */
+
+void mmx_fault_keep_stderr(void) {
+    kept_stderr = mmx_file_duplicate(STDERR_FILENO);
+}
+
+void mmx_fault_print(const struct mmx_text *text) {
+    if (mmx_file_write_last(STDERR_FILENO, text) == -EBADF && kept_stderr > 0)
+        mmx_file_write_last(kept_stderr, text);
+}
 
 static const char *describe(const char *call, enum mmx_fault fault) {
     switch (fault) {
@@ -24,7 +37,7 @@ void mmx_fault(const char *call, const void *address, enum mmx_fault fault) {
     struct mmx_text line = mmx_text_in(buffer, sizeof buffer);
     mmx_text_add(&line, "mmx: %s(0x%zx): %s\n", call, (size_t)(uintptr_t)address,
                  describe(call, fault));
-    /* To whatever stderr is now, as glibc does: a server's log is where this line is wanted. */
-    mmx_file_write_last(STDERR_FILENO, &line);
+    mmx_fault_print(&line);
+    if (mmx_fault_epilogue) mmx_fault_epilogue(call);
     abort();
 }

@@ -1,6 +1,8 @@
 /* fault.h - stops a program that has misused the heap. */
 #ifndef MMX_FAULT_H
 #define MMX_FAULT_H
+#include "base/compiler.h"
+#include "base/text.h"
 
 enum mmx_fault {
     MMX_FAULT_FREED,    /* the block is already free: a double free, if the call is free */
@@ -11,5 +13,12 @@ enum mmx_fault {
 
 /* Prints one line that names the call, the address and the fault, then aborts. */
 _Noreturn void mmx_fault(const char *call, const void *address, enum mmx_fault fault);
+/* If set, prints what follows that line. */
+extern MMX_HIDDEN void (*mmx_fault_epilogue)(const char *call);
+
+/* To whatever stderr is now, as glibc does: a server's log is where a fault is wanted. */
+void mmx_fault_print(const struct mmx_text *text);
+/* For when exit begins, since some programs close stderr in an exit handler. */
+void mmx_fault_keep_stderr(void);
 
 #endif

@@ -1,5 +1,7 @@
 #include "base/os.h"
 #include "base/bits.h"
+#include "base/file.h"
+#include "base/spelling.h"
 #include "base/syscall.h"
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -45,6 +47,20 @@ bool mmx_os_unmap(void *start, size_t size) {
 
 char *mmx_os_remap(void *start, size_t size, size_t new_size) {
     return address_or_null(mmx_syscall(SYS_mremap, start, size, new_size, (long)MREMAP_MAYMOVE));
+}
+
+bool mmx_os_protect(void *start, size_t size, bool accessible) {
+    long protection = accessible ? PROT_READ | PROT_WRITE : PROT_NONE;
+    return mmx_syscall(SYS_mprotect, start, size, protection) == 0;
+}
+
+size_t mmx_os_mapping_limit(void) {
+    enum { KERNELS_DEFAULT = 65530 };
+    char buffer[24];
+    struct mmx_text text = mmx_text_in(buffer, sizeof buffer);
+    struct mmx_quantity limit;
+    mmx_file_read("/proc/sys/vm/max_map_count", &text);
+    return mmx_quantity_split(mmx_span_of(buffer), &limit) ? limit.whole : KERNELS_DEFAULT;
 }
 
 static bool advise(void *start, size_t size, long advice) {

@@ -21,6 +21,11 @@ bool mmx_os_unmap(void *start, size_t size);
 /* May move the pages. NULL if refused, with the mapping intact. */
 char *mmx_os_remap(void *start, size_t size, size_t new_size);
 
+/* Makes whole pages readable and writable, or neither. May split a mapping, and so fail. */
+bool mmx_os_protect(void *start, size_t size, bool accessible);
+/* How many mappings a process may have. */
+size_t mmx_os_mapping_limit(void);
+
 /* Hands whole pages back. Only after success do they read as zero: locked pages fail. */
 bool mmx_os_release(void *start, size_t size);
 void mmx_os_allow_huge_pages(void *start, size_t size, bool allowed);

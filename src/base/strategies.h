@@ -28,7 +28,11 @@
     ROW(BITMAP, mmx_bitmap_strategy, "bitmap",                                                     \
         "Takes the lowest hole that fits, and keeps a bitmap in place of headers.")                \
     ROW(BUMP, mmx_bitmap_strategy, "bump",                                                         \
-        "Advances a pointer and never fills a hole, so it suits only short runs.")
+        "Advances a pointer and never fills a hole, so it suits only short runs.")                 \
+    ROW(DEBUG, mmx_debug_strategy, "debug",                                                        \
+        "Finds overflows, writes after free and bad frees, prints the stacks that explain them, "  \
+        "and aborts. See MMX_GUARD and MMX_QUARANTINE. With libmmx-cxx.so preloaded too, it "      \
+        "finds mismatches of new, new[] and malloc.")
 /* clang-format on */
 
 #define MMX_STRATEGY_CONSTANT(suffix, ...) MMX_STRATEGY_##suffix,

@@ -1,7 +1,9 @@
 #include "entry/exit.h"
+#include "base/fault.h"
 #include "base/process.h"
 #include "report/output.h"
 #include "report/reporter.h"
+#include "strategy/debug/debug.h"
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,11 +25,12 @@ MMX_EXPORT void _Exit(int status) __attribute__((alias("_exit")));
 /* Registered before the loader's own handler, so it runs after every destructor. */
 static void exit_ends(int status, void *unused) {
     (void)unused;
-    if (!mmx_report_is_due()) return;
+    if (!mmx_report_is_due() && !mmx_is_debugging()) return;
     /* In glibc this is the final flush that exit would do next; it closes nothing, and unlike
      * fflush(NULL) does not wait for a thread that is reading stdin. The report then follows the
      * program's output, and a SIGPIPE of the program's own still ends it. */
     (void)fcloseall();
+    if (mmx_is_debugging()) mmx_debug_check_at_exit();
     mmx_report_exit(as_parent_sees(status));
 }
 
@@ -36,6 +39,7 @@ static void watch_exit_end(void) {
 }
 #else
 __attribute__((destructor)) static void exit_ends(void) {
+    if (mmx_is_debugging()) mmx_debug_check_at_exit();
     mmx_report_exit(MMX_STATUS_UNKNOWN);
 }
 
@@ -48,6 +52,7 @@ int __cxa_thread_atexit_impl(void (*destructor)(void *), void *argument, void *a
 static void exit_begins(void *unused) {
     (void)unused;
     if (mmx_report_is_due()) mmx_output_keep_stderr();
+    if (mmx_is_debugging()) mmx_fault_keep_stderr();
 }
 
 /* exit destroys the calling thread's objects before it runs any atexit handler. */

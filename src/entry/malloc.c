@@ -6,6 +6,7 @@
 #include "report/peak.h"
 #include "report/reporter.h"
 #include "report/watch.h"
+#include "strategy/debug/debug.h"
 #include "strategy/dispatch.h"
 #include "strategy/segregated/fast.h"
 #include <errno.h>
@@ -231,13 +232,18 @@ int malloc_trim(size_t pad) {
     return mmx_trim();
 }
 
+static MMX_COLD void check_and_free(void *block, const char *call, size_t size, size_t align) {
+    mmx_debug_check_claim(block, (struct mmx_release_claim){call, MMX_FAMILY_MALLOC, size, align});
+    free(block);
+}
+
 void free_sized(void *block, size_t size) {
-    (void)size;
+    if (mmx_is_debugging()) return check_and_free(block, "free_sized", size, 0);
     free(block);
 }
 
 void free_aligned_sized(void *block, size_t align, size_t size) {
-    (void)align, (void)size;
+    if (mmx_is_debugging()) return check_and_free(block, "free_aligned_sized", size, align);
     free(block);
 }
 

@@ -7,6 +7,7 @@
 #include "report/live.h"
 #include "report/reporter.h"
 #include "report/watch.h"
+#include "strategy/debug/debug.h"
 #include "strategy/dispatch.h"
 #include <errno.h>
 #include <pthread.h>
@@ -38,7 +39,10 @@ __attribute__((constructor)) static void on_load(void) {
         (void)pthread_atfork(NULL, NULL, after_fork_in_child);
         mmx_exit_hooks_register();
         mmx_live_reports_start();
+    } else if (mmx_is_debugging()) {
+        mmx_exit_hooks_register();
     }
+    if (mmx_is_debugging() && mmx_settings.guard_every) mmx_debug_watch_guard_pages();
     mmx_warnings_bequeath();
     errno = saved_errno;
 }

@@ -9,6 +9,7 @@ expected_exports() {
         memalign aligned_alloc posix_memalign valloc pvalloc malloc_usable_size \
         mallopt malloc_trim malloc_info malloc_stats \
         __libc_{malloc,free,calloc,realloc,memalign,valloc,pvalloc,mallopt} _exit _Exit
+    printf '%s\n' mmx_note_new mmx_note_delete # for libmmx-cxx.so
     if is_glibc; then echo dlopen; fi # for RTLD_DEEPBIND
     if libc_has MALLINFO; then printf '%s\n' mallinfo __libc_mallinfo; fi
     if libc_has MALLINFO2; then echo mallinfo2; fi
