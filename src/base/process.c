@@ -55,15 +55,37 @@ struct mmx_process_memory mmx_process_memory(void) {
                                                                        << mmx_page_shift};
 }
 
-size_t mmx_process_peak_resident_bytes(void) {
-    char buffer[2048];
-    struct mmx_text lines = mmx_text_in(buffer, sizeof buffer);
+enum { STATUS_BYTES = 2048 };
+
+static void read_status(char status[STATUS_BYTES]) {
+    struct mmx_text lines = mmx_text_in(status, STATUS_BYTES);
     mmx_file_read_once("/proc/thread-self/status", &lines);
-    for (const char *at = buffer; *at; at++) {
-        const char *value = mmx_after_prefix(at, "\nVmHWM:");
-        if (value) return number_after(value, 0) * MMX_KIB;
-    }
-    return 0;
+}
+
+/* What follows `key`, or an empty string. */
+static const char *status_value(const char *status, const char *key) {
+    for (; *status; status++)
+        if (mmx_after_prefix(status, key)) return mmx_after_prefix(status, key);
+    return status;
+}
+
+size_t mmx_process_peak_resident_bytes(void) {
+    char status[STATUS_BYTES];
+    read_status(status);
+    return number_after(status_value(status, "\nVmHWM:"), 0) * MMX_KIB;
+}
+
+/* Installing a filter takes no_new_privs or CAP_SYS_ADMIN. A process that has neither got its own
+ * from a container engine, which answers a forbidden call with an error. */
+bool mmx_process_may_be_sandboxed(void) {
+    enum { SYS_ADMIN_DIGIT = 10 }; /* of 16, in which that capability is worth 2 */
+    char status[STATUS_BYTES];
+    read_status(status);
+    char filter = *status_value(status, "\nSeccomp:\t");
+    if (filter != '2') return filter != '0';
+    char digit = status_value(status, "\nCapEff:\t")[SYS_ADMIN_DIGIT];
+    bool is_admin = (digit <= '9' ? digit - '0' : digit - 'a' + 10) & 2;
+    return is_admin || *status_value(status, "\nNoNewPrivs:\t") != '0';
 }
 
 size_t mmx_process_thread_id(void) {

@@ -24,6 +24,10 @@ struct mmx_process_memory mmx_process_memory(void);
 size_t mmx_process_peak_resident_bytes(void);
 
 #define MMX_THREAD_NAME_BYTES 16
+/* Whether a seccomp filter may kill for an unusual call. Asks only with calls that the loader has
+ * made already, so it is safe before main. */
+bool mmx_process_may_be_sandboxed(void);
+
 size_t mmx_process_thread_id(void);
 void mmx_process_read_thread_name(char name[MMX_THREAD_NAME_BYTES]);
 bool mmx_process_has_thread(size_t thread_id);
