@@ -2,6 +2,7 @@
  * mapping of their own are counted apart from the "arena", which is all other blocks and gaps. */
 #include "base/bits.h"
 #include "base/text.h"
+#include "space/large.h"
 #include "strategy/totals.h"
 #include <errno.h>
 #include <malloc.h>
@@ -101,8 +102,8 @@ MMX_EXPORT void malloc_stats(void) {
     mmx_text_add(&text, "Total (incl. mmap):\n");
     add_stat(&text, "system bytes", info.arena + info.hblkhd);
     add_stat(&text, "in use bytes", info.uordblks + info.hblkhd);
-    add_stat(&text, "mmap regions", info.hblks);
-    add_stat(&text, "mmap bytes", info.hblkhd);
+    add_stat(&text, "max mmap regions", mmx_large_totals().most_mappings);
+    add_stat(&text, "max mmap bytes", mmx_large_totals().most_mapping_bytes);
     print(stderr, &text);
 }
 

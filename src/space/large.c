@@ -26,12 +26,19 @@ static void count(const struct mmx_range *block, size_t sign) {
     if (!is_mapping(block->start)) return;
     mmx_bump(totals.own_mappings, sign);
     mmx_bump(totals.own_mapping_bytes, bytes);
+    mmx_poke(totals.most_mappings, mmx_max(totals.most_mappings, totals.own_mappings));
+    mmx_poke(totals.most_mapping_bytes,
+             mmx_max(totals.most_mapping_bytes, totals.own_mapping_bytes));
 }
 
 struct mmx_large_totals mmx_large_totals(void) {
-    return (struct mmx_large_totals){mmx_peek(totals.blocks), mmx_peek(totals.requested),
-                                     mmx_peek(totals.bytes), mmx_peek(totals.own_mappings),
-                                     mmx_peek(totals.own_mapping_bytes)};
+    return (struct mmx_large_totals){mmx_peek(totals.blocks),
+                                     mmx_peek(totals.requested),
+                                     mmx_peek(totals.bytes),
+                                     mmx_peek(totals.own_mappings),
+                                     mmx_peek(totals.own_mapping_bytes),
+                                     mmx_peek(totals.most_mappings),
+                                     mmx_peek(totals.most_mapping_bytes)};
 }
 
 const struct mmx_range *mmx_large_next_mapping(const struct mmx_range *previous) {

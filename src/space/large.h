@@ -28,7 +28,8 @@ void mmx_large_move(char *to, char *from, size_t size);
 
 struct mmx_large_totals {
     size_t blocks, requested, bytes;
-    size_t own_mappings, own_mapping_bytes; /* included above */
+    size_t own_mappings, own_mapping_bytes;   /* included above */
+    size_t most_mappings, most_mapping_bytes; /* the highest that those two have been */
 };
 struct mmx_large_totals mmx_large_totals(void);
 

@@ -51,6 +51,7 @@ START_TEST(malloc_stats_describes_our_heap) {
     const char *total = strstr(child.stderr_text, "Total (incl. mmap):\n");
     ck_assert_ptr_nonnull(total);
     ck_assert_uint_ge(number_after(total, "in use bytes     ="), HUGE_BYTES);
+    ck_assert_uint_ge(number_after(total, "max mmap bytes   ="), HUGE_BYTES);
     ck_assert_uint_lt(number_after(child.stderr_text, "in use bytes     ="), HUGE_BYTES);
 }
 END_TEST
