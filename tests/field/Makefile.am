@@ -22,6 +22,7 @@ check_PROGRAMS = \
 	cache_settings_case \
 	calloc_locked_pages_case \
 	calloc_untouched_case \
+	churn_stays_resident_case \
 	consumer_only_frees_case \
 	deepbind_case \
 	double_free_case \
@@ -55,6 +56,7 @@ check_PROGRAMS = \
 	random_order_survivors_case \
 	realloc_growth_case \
 	released_pages_stay_released_case \
+	reused_thread_key_case \
 	sandbox_syscalls_case \
 	scattered_survivors_case \
 	short_thread_survivors_case \

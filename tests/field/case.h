@@ -48,6 +48,7 @@ long proc_bytes(const char *path, const char *key);
 long rss_bytes(void);
 long peak_rss_bytes(void);
 long page_bytes(void);
+long page_faults(void);
 
 /* For cases that count pages: huge pages would blur the figure. */
 void small_pages_only(void);

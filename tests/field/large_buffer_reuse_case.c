@@ -2,21 +2,14 @@
  * After warm-up at most a quarter of the pages may fault again. Every buffer fits in
  * the cache and the loop never idles, so this does not contradict idle_rss_return. */
 #include "field/case.h"
-#include <sys/resource.h>
 
 enum { WARM_UP = 4, ROUNDS = 20 };
 
-static long faults(void) {
-    struct rusage use;
-    getrusage(RUSAGE_SELF, &use);
-    return use.ru_minflt;
-}
-
 static long refault_percent(long size) {
     for (int i = 0; i < WARM_UP; i++) free(grab(size));
-    long before = faults();
+    long before = page_faults();
     for (int i = 0; i < ROUNDS; i++) free(grab(size));
-    return (faults() - before) * 100 / (ROUNDS * size / page_bytes());
+    return (page_faults() - before) * 100 / (ROUNDS * size / page_bytes());
 }
 
 int main(void) {

@@ -1,6 +1,7 @@
 #include "field/case.h"
 #include <fcntl.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 
 long proc_bytes(const char *path, const char *key) {
     char text[8192] = "";
@@ -22,6 +23,12 @@ long peak_rss_bytes(void) {
 
 long page_bytes(void) {
     return sysconf(_SC_PAGESIZE);
+}
+
+long page_faults(void) {
+    struct rusage use;
+    getrusage(RUSAGE_SELF, &use);
+    return use.ru_minflt;
 }
 
 void small_pages_only(void) {
