@@ -56,8 +56,9 @@ static double variance_of(const json_t *site, double amount) {
 /* By functions alone, since lines move from one build to the next. */
 static void enter_sites(const struct side *side) {
     g_autoptr(cli_stacks) stacks = cli_restore_stacks(side->report);
+    if (!stacks) return;
     g_autoptr(GString) label = g_string_new(NULL);
-    const json_t *sites = stacks ? json_object_get(side->snapshot, "sites") : NULL;
+    const json_t *sites = json_object_get(side->snapshot, "sites");
     CLI_EACH (site, sites) {
         const struct mmx_stack *stack = stacks->stacks[cli_number(site, "stack")];
         size_t first = cli_count_wrappers(stacks, stack);
