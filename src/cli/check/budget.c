@@ -49,5 +49,6 @@ char *cli_parse_budget(const char *typed, bool is_on_growth, struct cli_budget *
 
 double cli_budget_limit(const struct cli_budget *budget, double baseline) {
     if (!budget->is_on_growth) return budget->amount;
-    return baseline + (budget->is_relative ? floor(baseline * budget->amount / 100) : budget->amount);
+    return baseline +
+           (budget->is_relative ? floor(baseline * budget->amount / 100) : budget->amount);
 }

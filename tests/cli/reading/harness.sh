@@ -5,6 +5,7 @@
 stored=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)/format_1.json
 source "$(dirname "${BASH_SOURCE[0]}")/../harness.sh"
 cp "$stored" old.json
+heap=${heap:?} # from the harness of the reports, which is too far for shellcheck to follow
 
 # edit FILE FILTER [JQ_OPTION...]: saves a changed copy of the stored report.
 edit() {

@@ -32,14 +32,13 @@ function drawFlame(path, view) {
 
   function addBox(node, left, share, className) {
     const box = element("button", { className, node, onclick: () => onZoom(node) });
-    const isWide = share > FLAME_NAMED_SHARE;
-    box.textContent = isWide ? node.name : "";
+    box.textContent = share > FLAME_NAMED_SHARE ? node.name : "";
     box.ariaLabel = node.name;
     box.style = `left: ${100 * left}%; width: ${100 * share}%; top: ${node.depth * FLAME_ROW_PIXELS}px;
                  background: ${flameColour(node.name, pattern)}`;
     boxes.push(box);
     // Deep, thin stalks would leave most of the graph empty.
-    if (isWide) rows = Math.max(rows, node.depth + 3);
+    if (share > 2 * FLAME_NAMED_SHARE) rows = Math.max(rows, node.depth + 3);
   }
 
   const focus = path.at(-1);
