@@ -12,8 +12,7 @@ shell_tests = \
 	symbols_test.sh
 
 check_PROGRAMS = subject_helper
-# view_test.sh is held back: it compares the holes of two runs, which differ.
-TESTS = $(shell_tests:reading/view_test.sh=)
+TESTS = $(shell_tests)
 EXTRA_DIST = $(shell_tests) harness.sh symbols_subject.cc
 
 include reading/suites.am

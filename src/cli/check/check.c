@@ -24,7 +24,7 @@ static double figure_of(const struct cli_budget *budget, const json_t *report) {
 static const json_t *worst_process(const struct cli_budget *budget, const json_t *ranked) {
     const json_t *worst = json_array_get(ranked, 0);
     if (budget->figure->unit == CLI_PER_CENT) return worst;
-    CLI_EACH (report, ranked)
+    foreach (report, ranked)
         if (isnan(figure_of(budget, report)) ||
             figure_of(budget, report) > figure_of(budget, worst))
             worst = report;

@@ -39,7 +39,7 @@ static void enter_parts(const struct side *side) {
 
 static void enter_sizes(const struct side *side) {
     const json_t *sizes = json_object_get(side->snapshot, "sizes");
-    CLI_EACH (saved, sizes) {
+    foreach (saved, sizes) {
         struct mmx_size_totals size = cli_restore_size(saved);
         size.requested = 0; /* or the label would have the mean request, which may differ */
         enter(side, mmx_size_label(&size, true).text, amount_in(side, saved));
@@ -59,7 +59,7 @@ static void enter_sites(const struct side *side) {
     if (!stacks) return;
     g_autoptr(GString) label = g_string_new(NULL);
     const json_t *sites = json_object_get(side->snapshot, "sites");
-    CLI_EACH (site, sites) {
+    foreach (site, sites) {
         const struct mmx_stack *stack = stacks->stacks[cli_number(site, "stack")];
         size_t first = cli_count_wrappers(stacks, stack);
         g_string_assign(label, stack->depth ? "" : "(unknown)");
@@ -139,7 +139,7 @@ static void warn_of_settings(const json_t *before, const json_t *after) {
 
 static bool has_names(const json_t *report) {
     const json_t *frames = json_object_get(json_object_get(report, "profile"), "frames");
-    CLI_EACH (frame, frames)
+    foreach (frame, frames)
         if (*cli_string(frame, "name") || *cli_string(frame, "file")) return true;
     return false;
 }

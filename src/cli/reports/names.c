@@ -36,7 +36,7 @@ bool cli_is_language_support(const json_t *frame) {
 static char *command_of(const json_t *report, bool with_folder) {
     const json_t *command = json_object_get(report, "command");
     g_autofree const char **words = g_new0(const char *, json_array_size(command) + 1);
-    CLI_EACH (word, command) words[word_index] = json_string_value(word);
+    foreach (word, command) words[word_index] = json_string_value(word);
     if (*words && !with_folder) *words = cli_file_name(*words);
     return cli_shell_words((char *const *)words);
 }

@@ -26,9 +26,10 @@ static inline const char *cli_string(const json_t *object, const char *name) {
     return string ? string : "";
 }
 
-/* Runs over an array, which may be absent. The outer loop only declares, so that `break` works. */
+/* Runs over an array, which may be absent. The outer loop only declares, so that `break` works.
+ * clang-format knows this name for a loop. */
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
-#define CLI_EACH(item, array)                                                                      \
+#define foreach(item, array)                                                                       \
     for (size_t item##_index = 0, item##_once = 1; item##_once; item##_once = 0)                   \
         for (json_t * item; (item = json_array_get(array, item##_index)); item##_index++)
 /* NOLINTEND(bugprone-macro-parentheses) */

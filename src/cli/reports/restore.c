@@ -73,7 +73,20 @@ static struct mmx_calls calls_of(const json_t *caller) {
                               .allocated_bytes = cli_number(calls, "allocated_bytes")};
 }
 
-static struct mmx_snapshot *restore_snapshot(const json_t *saved, struct cli_stacks *stacks) {
+static struct mmx_holes restore_holes(const json_t *snapshot) {
+    const json_t *rows = json_object_get(snapshot, "hole_sizes");
+    struct mmx_holes holes = {.are_counted = json_is_array(rows),
+                              .largest_bytes = cli_number(snapshot, "largest_hole")};
+    foreach (row, rows) {
+        size_t number = MIN(mmx_highest_bit(cli_number(row, "min_size") | 1), MMX_HOLE_ROWS - 1);
+        holes.rows[number].count += cli_number(row, "count");
+        holes.rows[number].bytes += cli_number(row, "bytes");
+    }
+    return holes;
+}
+
+static struct mmx_snapshot *
+restore_snapshot(const json_t *saved, const struct mmx_settings *settings, cli_stacks *stacks) {
     struct mmx_snapshot *snapshot = g_new0(struct mmx_snapshot, 1);
     bool is_resident = g_str_equal(cli_string(saved, "basis"), "resident");
     snapshot->clock_ms = cli_number(saved, "time_ms");
@@ -83,7 +96,8 @@ static struct mmx_snapshot *restore_snapshot(const json_t *saved, struct cli_sta
         .absent_bytes = cli_number(saved, "not_resident"),
         .statistics_bytes = cli_number(saved, "statistics"),
         .process = {cli_number(saved, "rss"), cli_number(saved, "anonymous_rss")},
-        .calls = calls_of(saved)};
+        .calls = calls_of(saved),
+        .holes = restore_holes(saved)};
     struct mmx_totals *totals = &snapshot->totals;
     totals->requested = cli_part(saved, MMX_REQUESTED);
     totals->rounding = cli_part(saved, MMX_ROUNDING);
@@ -91,15 +105,17 @@ static struct mmx_snapshot *restore_snapshot(const json_t *saved, struct cli_sta
     totals->holes = cli_part(saved, MMX_HOLES);
     totals->cached = cli_part(saved, MMX_CACHED);
     totals->blocks = cli_number(saved, "blocks");
+    totals->is_split_estimated =
+        settings->strategy == MMX_STRATEGY_BITMAP && !is_resident && totals->blocks;
     const json_t *sizes = json_object_get(saved, "sizes");
-    CLI_EACH (size, sizes) totals->sizes[totals->size_count++] = cli_restore_size(size);
+    foreach (size, sizes) totals->sizes[totals->size_count++] = cli_restore_size(size);
     if (stacks) snapshot->sites = cli_restore_sites(stacks, json_object_get(saved, "sites"));
     return snapshot;
 }
 
 static struct mmx_thread_record *restore_threads(const json_t *threads) {
     struct mmx_thread_record *records = g_new0(struct mmx_thread_record, json_array_size(threads));
-    CLI_EACH (thread, threads) {
+    foreach (thread, threads) {
         struct mmx_thread_record *record = &records[thread_index];
         record->id = cli_number(thread, "tid");
         record->calls = calls_of(thread);
@@ -128,7 +144,7 @@ static struct mmx_report restore_outline(const json_t *saved) {
                      .largest_bytes = cli_number(children, "largest_total")}};
     g_strlcpy(report.children.largest_program, cli_string(children, "largest_program"),
               sizeof report.children.largest_program);
-    CLI_EACH (point, timeline)
+    foreach (point, timeline)
         report.history.most_resident_bytes =
             MAX(report.history.most_resident_bytes, cli_number(point, "rss"));
     return report;
@@ -167,9 +183,9 @@ char *cli_report_text(const json_t *saved) {
     unround_step(&settings, saved);
     build_classes(&settings);
     g_autoptr(cli_stacks) stacks = cli_restore_stacks(saved);
-    g_autofree struct mmx_snapshot *peak = restore_snapshot(at_peak, stacks);
+    g_autofree struct mmx_snapshot *peak = restore_snapshot(at_peak, &settings, stacks);
     g_autofree struct mmx_snapshot *last =
-        json_equal(at_peak, at_exit) ? NULL : restore_snapshot(at_exit, stacks);
+        json_equal(at_peak, at_exit) ? NULL : restore_snapshot(at_exit, &settings, stacks);
     g_autofree struct mmx_thread_record *threads =
         restore_threads(json_object_get(saved, "threads"));
 

@@ -48,7 +48,9 @@ static const struct rule map_rules[] = {
 static const struct rule snapshot_rules[] = {
     POINT, NEEDS("blocks", NUMBER), NEEDS("basis", STRING), NEEDS("exact", FLAG),
     MAY_HAVE("not_resident", NUMBER), MAY_HAVE("statistics", NUMBER),
-    MAY_HAVE("anonymous_rss", NUMBER),
+    MAY_HAVE("anonymous_rss", NUMBER), MAY_HAVE("largest_hole", NUMBER),
+    {"hole_sizes", LIST, OPTIONAL,
+     RECORD(NEEDS("min_size", NUMBER), NEEDS("count", NUMBER), NEEDS("bytes", NUMBER)), 0},
     {"calls", OBJECT, OPTIONAL, calls_rules, 0},
     {"sizes", LIST, REQUIRED, RECORD(BLOCKS, NEEDS("min_size", NUMBER), NEEDS("holes", NUMBER)),
      MMX_SIZE_ROWS_MAX},
@@ -131,7 +133,7 @@ static GString *check_types(const json_t *value, const struct rule *rule) {
         if (!json_is_array(value)) return g_string_new(" is not a list");
         if (rule->most && json_array_size(value) > rule->most)
             return fault_at(NULL, " has more than %zu entries", rule->most);
-        CLI_EACH (element, value)
+        foreach (element, value)
             if ((fault = check_types(element, rule->inner)))
                 return fault_at(fault, "[%zu]", element_index);
     }
@@ -143,7 +145,7 @@ static bool points_into(const json_t *index, const json_t *list) {
 }
 
 static GString *check_sites(const json_t *sites, const json_t *profile) {
-    CLI_EACH (site, sites)
+    foreach (site, sites)
         if (!points_into(json_object_get(site, "stack"), json_object_get(profile, "stacks")))
             return fault_at(NULL, "[%zu].stack names no stack", site_index);
     return NULL;
@@ -152,11 +154,11 @@ static GString *check_sites(const json_t *sites, const json_t *profile) {
 static GString *check_profile(const json_t *profile) {
     const json_t *frames = json_object_get(profile, "frames");
     const json_t *stacks = json_object_get(profile, "stacks");
-    CLI_EACH (frame, frames)
+    foreach (frame, frames)
         if (!points_into(json_object_get(frame, "module"), json_object_get(profile, "modules")))
             return fault_at(NULL, ".frames[%zu].module names no module", frame_index);
-    CLI_EACH (stack, stacks)
-        CLI_EACH (frame, stack)
+    foreach (stack, stacks)
+        foreach (frame, stack)
             if (!points_into(frame, frames))
                 return fault_at(NULL, ".stacks[%zu][%zu] names no frame", stack_index, frame_index);
     GString *fault = check_sites(json_object_get(profile, "allocated"), profile);
@@ -168,9 +170,9 @@ static GString *check_map(const json_t *map) {
     double cells = 0;
     if (!cli_number(map, "scale")) return g_string_new(".scale is 0");
     if (!cli_number(map, "cell_bytes")) return g_string_new(".cell_bytes is 0");
-    CLI_EACH (region, regions) {
+    foreach (region, regions) {
         const json_t *runs = json_object_get(region, "runs");
-        CLI_EACH (run, runs) {
+        foreach (run, runs) {
             if (json_array_size(run) <= json_array_size(json_object_get(map, "parts")))
                 return fault_at(NULL, ".regions[%zu].runs[%zu] is short", region_index, run_index);
             cells += json_number_value(json_array_get(run, 0));

@@ -23,7 +23,7 @@ static struct mmx_live_sites *allocate_sites(cli_stacks *stacks, size_t count) {
 static void restore_modules(cli_stacks *stacks, const json_t *modules) {
     struct mmx_profile *profile = &stacks->profile;
     profile->modules = allocate(stacks, json_array_size(modules), sizeof *profile->modules);
-    CLI_EACH (module, modules) {
+    foreach (module, modules) {
         g_autofree char *path = g_strconcat("/", cli_string(module, "path"), NULL);
         profile->modules[profile->module_count++].path = mmx_span_of(intern(stacks, path));
     }
@@ -75,7 +75,7 @@ static void restore_place(cli_stacks *stacks, const json_t *frame) {
 static struct mmx_stack *restore_stack(cli_stacks *stacks, const json_t *frames) {
     size_t depth = json_array_size(frames);
     struct mmx_stack *stack = allocate(stacks, 1, sizeof *stack + depth * sizeof *stack->frames);
-    CLI_EACH (frame, frames) {
+    foreach (frame, frames) {
         uint32_t number = (uint32_t)json_number_value(frame);
         const struct cli_place *place = &stacks->places[number];
         bool is_noise = place->is_support && (place->is_inlined || !stack->depth);
@@ -99,10 +99,10 @@ cli_stacks *cli_restore_stacks(const json_t *report) {
     const json_t *frames = json_object_get(saved, "frames");
     stacks->places = allocate(stacks, json_array_size(frames), sizeof(struct cli_place));
     stacks->profile.places = allocate(stacks, json_array_size(frames), sizeof(struct mmx_place));
-    CLI_EACH (frame, frames) restore_place(stacks, frame);
+    foreach (frame, frames) restore_place(stacks, frame);
     const json_t *lists = json_object_get(saved, "stacks");
     stacks->stacks = allocate(stacks, json_array_size(lists), sizeof(struct mmx_stack *));
-    CLI_EACH (list, lists) stacks->stacks[stacks->count++] = restore_stack(stacks, list);
+    foreach (list, lists) stacks->stacks[stacks->count++] = restore_stack(stacks, list);
 
     size_t most_sites = MAX(count_sites(report, "peak"), count_sites(report, "exit"));
     stacks->profile.keyed = allocate(stacks, most_sites + 1, sizeof(struct mmx_keyed));
@@ -121,7 +121,7 @@ void cli_free_stacks(cli_stacks *stacks) {
 struct mmx_live_sites *cli_restore_sites(cli_stacks *stacks, const json_t *saved) {
     struct mmx_live_sites *live = allocate_sites(stacks, json_array_size(saved));
     struct mmx_site *sites = allocate(stacks, live->count, sizeof *sites);
-    CLI_EACH (site, saved) {
+    foreach (site, saved) {
         struct mmx_size_totals size = cli_restore_size(site);
         sites[site_index] =
             (struct mmx_site){.stack = stacks->stacks[cli_number(site, "stack")],

@@ -37,7 +37,7 @@ static json_t *snapshot_data(const json_t *snapshot) {
     json_t *data = point_data(snapshot), *rows = json_array();
     const json_t *sizes = json_object_get(snapshot, "sizes");
     bool is_exact = g_str_equal(cli_string(snapshot, "basis"), "resident");
-    CLI_EACH (saved, sizes) {
+    foreach (saved, sizes) {
         struct mmx_size_totals size = cli_restore_size(saved);
         json_t *row = numbers_of(saved, (const char *[]){"block_size", "blocks", "requested",
                                                          "rounding", "holes", NULL});
@@ -52,7 +52,7 @@ static json_t *snapshot_data(const json_t *snapshot) {
 static json_t *sites_data(const json_t *sites) {
     static const char *const columns[] = {"stack", "blocks", "requested", "rounding", "holes"};
     json_t *rows = json_array();
-    CLI_EACH (site, sites) {
+    foreach (site, sites) {
         json_t *row = json_array();
         for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
             json_array_append_new(row, number(cli_number(site, columns[i])));
@@ -114,8 +114,8 @@ static json_t *page_data(const json_t *ranked) {
     const json_t *report = json_array_get(ranked, 0), *peak = json_object_get(report, "peak");
     const json_t *timeline = json_object_get(report, "timeline");
     json_t *data = json_object(), *processes = json_array(), *points = json_array();
-    CLI_EACH (process, ranked) json_array_append_new(processes, process_data(process));
-    CLI_EACH (point, timeline) json_array_append_new(points, point_data(point));
+    foreach (process, ranked) json_array_append_new(processes, process_data(process));
+    foreach (point, timeline) json_array_append_new(points, point_data(point));
     g_autofree char *text = cli_report_text(report);
 
     json_object_set_new(data, "processes", processes);

@@ -41,7 +41,7 @@ static void add_programs(GString *text, const json_t *ranked, size_t rows,
                          struct mmx_unit_of_size unit) {
     g_autoptr(GHashTable) by_name =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_program);
-    CLI_EACH (report, ranked) {
+    foreach (report, ranked) {
         const char *name = cli_string(report, "program");
         struct program *program = g_hash_table_lookup(by_name, name);
         if (!program) {
@@ -74,7 +74,7 @@ static void add_programs(GString *text, const json_t *ranked, size_t rows,
 }
 
 static bool differ_in(const json_t *ranked, const char *(*trait)(const json_t *)) {
-    CLI_EACH (report, ranked)
+    foreach (report, ranked)
         if (!g_str_equal(trait(report), trait(json_array_get(ranked, 0)))) return true;
     return false;
 }
@@ -104,7 +104,7 @@ static void add_process(GString *text, const json_t *report, struct mmx_unit_of_
 static void add_summary(GString *text, const json_t *ranked, size_t rows) {
     size_t count = json_array_size(ranked), sum = 0;
     struct mmx_unit_of_size unit = mmx_unit_for(cli_peak_of(json_array_get(ranked, 0)));
-    CLI_EACH (report, ranked) sum += cli_peak_of(report);
+    foreach (report, ranked) sum += cli_peak_of(report);
     g_string_append_printf(text, "mmx: %s processes, whose peaks add up to %s\n",
                            mmx_grouped(count).text, cli_bytes(sum).text);
     if (differ_in(ranked, basis_of))

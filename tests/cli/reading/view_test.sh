@@ -4,25 +4,32 @@
 source "$(dirname "$0")/harness.sh"
 
 echo "== the text is the library's own"
-layout() {
-    sed 's/[0-9][0-9,.]*/0/g' "$1" | tr -s ' '
+# Only what two runs have in common: the moment of the peak and its figures vary.
+steady() {
+    sed -n '1s/.*; //p; /^Calls/p; /^Try/s/:.*//p; /^Live blocks/s/.*peak//p; /^At peak/s/[0-9.]//gp
+        /^\(  requested by\|[+=] \|Every size\|Threads\)/s/\([a-zS)]\)  .*/\1/p' "$1"
 }
-# The rest depends on the time, or on the memory that the format itself takes.
-exact_lines() {
-    grep -E '^(Live blocks|Calls|Try)|B slots' "$1"
-}
-for settings in "MMX_STATS=full MMX_STEP=50%" "MMX_STATS=full MMX_ALIGN=256" \
-    "MMX_STATS=full MMX_ALIGN=256 MMX_STEP=256"; do
-    # shellcheck disable=SC2206 # words
-    command=($settings "$heap" add 40000 264 add 3 5000)
-    run 0 "${command[@]}"
-    mv err own
-    report r.json "${command[@]}"
+
+# same_text PATTERN NAME=VALUE...
+same_text() {
+    run 0 "${@:2}" "$heap" add 40000 264
+    steady err >own
+    rm -f r.json && run 0 "${@:2}" MMX_OUTPUT=r.json "$heap" add 40000 264
     mmx 0 view r.json
-    expect 1 '^Try MMX_' out
-    diff <(layout own) <(layout out)
-    diff <(exact_lines own | grep '^[CT]\|264 B') <(exact_lines out | grep '^[CT]\|264 B')
+    expect 1 "$1" out
+    steady out | diff own -
+}
+same_text '^Try MMX_STEP=16:' MMX_STATS=full MMX_STEP=50%
+same_text '^Try MMX_ALIGN=16:' MMX_STATS=full MMX_ALIGN=256
+same_text '^Try MMX_ALIGN=16 MMX_STEP=16:' MMX_STATS=full MMX_ALIGN=256 MMX_STEP=256
+same_text '^At peak, ~' MMX_STRATEGY=bitmap
+report r.json MMX_STRATEGY=first-fit "$heap" add 10 100
+edit holes.json '.peak += {largest_hole: 300, hole_sizes: [{min_size: 256, count: 2, bytes: 580}]}'
+for file in r.json holes.json; do
+    mmx 0 view $file
+    expect 1 'oles between blocks at peak' out
 done
+has "256 - 511 2 580"
 rm r.json && run 0 MMX_STATS=line MMX_OUTPUT=r.json "$heap" add 40000 264
 mmx 0 view r.json
 expect 1 '^= heap held' out
