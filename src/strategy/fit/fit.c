@@ -40,7 +40,7 @@ MMX_INLINE void flip_start(struct mmx_plot *plot, size_t granule) {
 static void add_hole(free_block *block) {
     if ((uintptr_t)rover - (uintptr_t)block < block->header.size) rover = (char *)block;
     if (!note(block, 1)) return;
-    if (chooses_by_size()) return mmx_by_size_add(block);
+    if (chooses_by_size()) return mmx_by_size_add(&chunks, block);
     size_t size = block->header.size;
     if (size > ceiling.size || (size == ceiling.size && (char *)block < ceiling.start))
         ceiling = (struct mmx_hole){(char *)block, size};
@@ -52,7 +52,7 @@ static void add_hole(free_block *block) {
 
 static void remove_hole(free_block *block) {
     if (!note(block, (size_t)-1)) return;
-    if (chooses_by_size()) return mmx_by_size_remove(block);
+    if (chooses_by_size()) return mmx_by_size_remove(&chunks, block);
     struct mmx_plot *plot = mmx_plot_of(block);
     flip_start(plot, mmx_granule_of(plot, block));
 }
@@ -84,7 +84,7 @@ static free_block *choose(size_t size) {
     case MMX_STRATEGY_NEXT_FIT:
         return next_fit(size);
     case MMX_STRATEGY_BEST_FIT:
-        return mmx_by_size_find(size);
+        return mmx_by_size_find(&chunks, size);
     case MMX_STRATEGY_WORST_FIT:
         return worst_fit(size);
     case MMX_STRATEGY_NEAREST_FIT:
@@ -196,7 +196,7 @@ static void count(struct mmx_census *census) {
 }
 
 static size_t largest_hole(void) {
-    return chooses_by_size() ? mmx_by_size_largest() : search_for_largest().size;
+    return chooses_by_size() ? mmx_by_size_largest(&chunks) : search_for_largest().size;
 }
 
 static void read_holes(struct mmx_holes *holes) {
