@@ -153,7 +153,7 @@ static void free_to_chunk(void *block, const char *call) {
     mmx_lock(&mmx_plots.keeper.lock);
     mmx_bump(blocks, (size_t)-1);
     mmx_bump(requested_bytes, -requested);
-    free_block *hole = mmx_chunks_free(&chunks, block);
+    free_block *hole = mmx_chunks_merge(&chunks, block);
     if ((char *)hole + hole->header.size != mmx_plots.fresh_end) drop_if_empty(hole);
     mmx_unlock(&mmx_plots.keeper.lock);
 }

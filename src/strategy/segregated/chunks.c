@@ -205,7 +205,7 @@ static free_block *free_block_after(free_block *block) {
     return after->header.state == MMX_BLOCK_FREE ? after : NULL;
 }
 
-free_block *mmx_chunks_free(struct mmx_chunks *chunks, void *payload) {
+free_block *mmx_chunks_merge(struct mmx_chunks *chunks, void *payload) {
     free_block *block = (free_block *)mmx_header_of(payload);
     size_t size = block->header.size;
     unsigned edges = block->header.edges;
@@ -234,8 +234,11 @@ free_block *mmx_chunks_free(struct mmx_chunks *chunks, void *payload) {
     }
     list(chunks, block, size, edges);
     idle_pages(chunks, idle_start, idle_end);
-    keep_or_drop_if_empty(chunks, block);
     return block;
+}
+
+void mmx_chunks_free(struct mmx_chunks *chunks, void *payload) {
+    keep_or_drop_if_empty(chunks, mmx_chunks_merge(chunks, payload));
 }
 
 static void shrink(struct mmx_chunks *chunks, free_block *block, size_t size) {

@@ -79,8 +79,7 @@ MMX_INLINE uint16_t mmx_seal_of(const struct mmx_header *header) {
 /* `claim` says how much of the block may not be zero. NULL if out of memory. */
 void *mmx_chunks_allocate(struct mmx_chunks *chunks, size_t size, size_t align,
                           struct mmx_claim *claim);
-/* Returns the free block that it has become part of. */
-struct mmx_free_block *mmx_chunks_free(struct mmx_chunks *chunks, void *block);
+void mmx_chunks_free(struct mmx_chunks *chunks, void *block);
 /* Shrinks, or grows into a free neighbour. */
 bool mmx_chunks_resize(struct mmx_chunks *chunks, void *block, size_t size);
 void mmx_chunks_drop_spare(struct mmx_chunks *chunks);
@@ -102,6 +101,8 @@ size_t mmx_chunks_with_widest_gap(size_t block_bytes, size_t align);
 /* NULL past MMX_LIMIT. */
 void *mmx_chunks_cut(struct mmx_chunks *chunks, struct mmx_free_block *hole, size_t block_bytes,
                      size_t align, struct mmx_claim *claim);
+/* Frees a block, and returns the free one that it has become part of. */
+struct mmx_free_block *mmx_chunks_merge(struct mmx_chunks *chunks, void *block);
 void mmx_chunk_walk_from(char *start, const struct mmx_visitor *visitor);
 
 static inline void mmx_chunk_walk(const struct mmx_range *run, const struct mmx_visitor *visitor) {
