@@ -58,7 +58,7 @@ static void add_slab(struct mmx_heap *heap, size_t class) {
                        : slabs->out_blocks                    ? MMX_USE_DENSE
                                                               : MMX_USE_SPARSE;
     char *run = mmx_run_take(&heap->keeper, bytes, mmx_class_tag(class), use);
-    if (!run) return (void)mmx_chunks_free(&heap->books, slab);
+    if (!run) return mmx_chunks_free(&heap->books, slab);
 
     size_t skipped = (block_bytes - (uintptr_t)run % block_bytes) % block_bytes;
     size_t slots = (bytes - skipped) / block_bytes;
