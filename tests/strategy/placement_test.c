@@ -1,5 +1,7 @@
 /* Each strategy of the shared heap puts every block where a scan of all its holes would. */
 #include "strategy/harness/heap.h"
+#include "strategy/harness/invariants.h"
+#include "strategy/harness/kernel.h"
 #include "strategy/harness/require.h"
 #include "strategy/plots.h"
 #include "support/random.h"
@@ -181,6 +183,18 @@ START_TEST(the_one_hole_that_fits_is_found_among_a_million) {
 }
 END_TEST
 
+START_TEST(calloc_leaves_fresh_and_released_pages_untouched) {
+    size_t size = 256 * MMX_KIB;
+    start(names[_i], 16);
+    char *block = heap_calloc(1, size);
+    ck_assert(!kernel_is_resident(block + size / 2));
+    heap_free(memset(block, 1, size));
+    heap_trim(0);
+    block = heap_calloc(1, size);
+    ck_assert(!kernel_is_resident(block + size / 2) && is_all(0, block, size));
+}
+END_TEST
+
 START_TEST(bitmap_blocks_are_only_rounded_and_have_no_headers) {
     start("bitmap", alignments[_i]);
     char *end = heap_malloc(1);
@@ -200,6 +214,8 @@ Suite *test_suite(void) {
     tcase_add_loop_test(tests, a_plot_that_touches_fresh_space_stays_apart, 0, MMX_COUNT(names));
     tcase_add_loop_test(tests, the_one_hole_that_fits_is_found_among_a_million, 0,
                         MMX_COUNT(names) - 1); /* bump looks for none */
+    tcase_add_loop_test(tests, calloc_leaves_fresh_and_released_pages_untouched, 0,
+                        MMX_COUNT(names));
     tcase_add_loop_test(tests, bitmap_blocks_are_only_rounded_and_have_no_headers, 0,
                         MMX_COUNT(alignments));
     Suite *suite = suite_create("placement");
