@@ -49,6 +49,7 @@ static inline size_t mmx_busy_bytes(void) {
 }
 
 static inline size_t mmx_bytes_in_pages(unsigned pages) {
+    if (pages == UINT16_MAX) return MMX_UNIT_BYTES; /* most units of a large block */
     return (size_t)mmx_count_bits(pages) << mmx_page_shift;
 }
 
