@@ -65,10 +65,8 @@ static void restore_place(cli_stacks *stacks, const json_t *frame) {
                            .is_main = g_str_equal(name, "main"),
                            .is_support = cli_is_language_support(frame),
                            .is_inlined = json_is_true(json_object_get(frame, "inlined"))};
-    /* The library would take every function of alloc.c for a wrapper, by its label. */
-    bool misleads = strcasestr(file, "alloc") || strstr(file, "dup");
     if (place->function || *file || *cli_string(frame, "name"))
-        place->function = intern(stacks, misleads ? name : label);
+        place->function = intern(stacks, label);
     stacks->has_lines |= *file != '\0';
 }
 

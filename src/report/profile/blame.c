@@ -50,7 +50,8 @@ static bool is_wrapper(const char *name) {
     if (mmx_after_prefix(name, "_Znw") || mmx_after_prefix(name, "_Zna")) return true;
     /* In other C++ names, the word is mostly a template's argument. */
     if (mmx_after_prefix(name, "_Z")) return false;
-    for (; *name; name++)
+    /* The mmx command adds the file and line after a space. */
+    for (; *name && *name != ' '; name++)
         if (mmx_after_prefix(name, "alloc") || mmx_after_prefix(name, "Alloc") ||
             mmx_after_prefix(name, "strdup") || mmx_after_prefix(name, "strndup"))
             return true;

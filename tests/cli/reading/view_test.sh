@@ -41,7 +41,7 @@ edit names.json '.profile.stacks[1] = [0, 1, 2, 3, 4, 5, 6] | .profile.frames[0:
     {name: "sort", file: "/usr/include/c++/12/algorithm", inlined: true},
     {name: "main"}, {name: "_start"}] | map(.address = "0x1"))'
 mmx 0 view names.json
-has "~0.3 ~0.0 ~1.9 Tree::operator<< < main"
+has "~0.3 ~0.0 ~1.9 Tree::operator<< alloc.h:7 < main"
 edit killed.json '.reason = "interval" | .killed_by = 9 | del(.exit_status)'
 mmx 0 view killed.json
 expect 1 '^mmx: shop (pid 13508), ended by signal 9 (Killed); last seen after 0.04 s' out
