@@ -61,7 +61,7 @@ configure_in() {
     local folder=$1
     shift
     install_packages gcc libc6-dev make autoconf automake libtool
-    [[ -x $root/configure ]] || quietly autoreconf --install "$root"
+    quietly autoreconf --install "$root" # remakes only what is stale
     mkdir -p "$folder"
     quietly env --chdir="$folder" "$root/configure" "$@"
 }
