@@ -162,7 +162,7 @@ static void each_lock(mmx_lock_action *action) {
 /* A signal handler that interrupted malloc may fork, and must not wait for its own thread's locks.
  */
 void mmx_lock_everything(void) {
-    if (!mmx_locks_needed() || mmx_is_in_allocator()) return;
+    if (!mmx_locks_needed()) return;
     mmx_enter_allocator();
     each_lock(mmx_lock_for_fork);
     mmx_holds_every_lock = true;

@@ -24,7 +24,7 @@ START_TEST(a_run_has_its_keeper_and_tag_until_it_is_given_back) {
     start();
     char *run = take_run(3 * UNIT), *end = run + 3 * UNIT;
     for (char *at = run; at < end; at += UNIT)
-        ck_assert(mmx_unit_of(at)->keeper == &keeper && mmx_tag_of(at) == MMX_TAG_BUMP);
+        ck_assert(mmx_unit_of(at)->keeper == &keeper && mmx_tag_of(at) == MMX_TAG_CHOSEN);
     ck_assert_uint_eq(mmx_tag_of(end), MMX_TAG_NONE);
     mmx_run_give(run);
     for (char *at = run; at < end; at += UNIT)

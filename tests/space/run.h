@@ -8,7 +8,7 @@
 static struct mmx_keeper keeper;
 
 static inline char *take_run(size_t size) {
-    char *run = mmx_run_take(&keeper, size, MMX_TAG_BUMP, MMX_USE_SPARSE);
+    char *run = mmx_run_take(&keeper, size, MMX_TAG_CHOSEN, MMX_USE_SPARSE);
     ck_assert_ptr_nonnull(run);
     return run;
 }

@@ -103,7 +103,7 @@ struct mmx_shape mmx_segregated_shape(const void *block, const char *call) {
         size_t class = tag == MMX_TAG_SLAB ? mmx_slab_of(block)->class : mmx_tag_class(tag);
         return (struct mmx_shape){mmx_class_bytes(class), 0, MMX_NOT_RECORDED, class, 0};
     }
-    mmx_medium_check(block, call);
+    mmx_chunks_check(block, call);
     return (struct mmx_shape){mmx_medium_usable_size(block), MMX_HEADER_BYTES,
                               mmx_header_of(block)->requested, MMX_NOT_A_SLOT, 0};
 }

@@ -1,5 +1,4 @@
 #include "strategy/segregated/medium.h"
-#include "base/fault.h"
 #include "strategy/segregated/classes.h"
 
 static void stand_in_for(void *block, size_t class) {
@@ -23,17 +22,6 @@ void *mmx_medium_allocate(struct mmx_heap *heap, const struct mmx_request *reque
     }
     mmx_unlock(&heap->keeper.lock);
     return block;
-}
-
-void mmx_medium_check(const void *block, const char *call) {
-    if (mmx_likely(mmx_medium_looks_live(block))) return;
-    const struct mmx_header *header = mmx_header_of(block);
-    if (mmx_tag_of(header) != MMX_TAG_MEDIUM || !mmx_is_aligned(block, MMX_HEADER_BYTES))
-        mmx_fault(call, block, MMX_FAULT_INTERIOR);
-    bool sealed = header->seal == mmx_seal_of(header);
-    if (sealed && header->state == MMX_BLOCK_LIVE) return;
-    bool freed = (sealed && header->state == MMX_BLOCK_FREE) || !mmx_page_is_busy(header);
-    mmx_fault(call, block, freed ? MMX_FAULT_FREED : MMX_FAULT_INTERIOR);
 }
 
 void mmx_medium_free(void *block) {

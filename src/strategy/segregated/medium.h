@@ -7,8 +7,6 @@
 /* `class` is the one that the block stands in for, or MMX_NO_CLASS. NULL if out of memory. */
 void *mmx_medium_allocate(struct mmx_heap *heap, const struct mmx_request *request, size_t class,
                           struct mmx_claim *claim);
-/* Takes any address in a chunk, and aborts unless it is a live block. */
-void mmx_medium_check(const void *block, const char *call);
 void mmx_medium_free(void *block);
 bool mmx_medium_resize(void *block, const struct mmx_request *request);
 

@@ -116,7 +116,7 @@ static bool is_slot(const void *block) {
 
 static void free_block(void *block, const char *call) {
     if (!is_slot(block)) {
-        mmx_medium_check(block, call);
+        mmx_chunks_check(block, call);
         return mmx_medium_free(block);
     }
     size_t class = class_of_live(block, call);
@@ -130,7 +130,7 @@ static void free_block(void *block, const char *call) {
 
 static size_t usable_size(const void *block, const char *call) {
     if (is_slot(block)) return mmx_class_bytes(class_of_live(block, call));
-    mmx_medium_check(block, call);
+    mmx_chunks_check(block, call);
     return mmx_medium_usable_size(block);
 }
 
