@@ -1,4 +1,5 @@
 /* Magazines, and what becomes of them when their thread rests or exits. */
+#include "strategy/dispatch.h"
 #include "strategy/harness/heap.h"
 #include "strategy/harness/invariants.h"
 #include "strategy/harness/kernel.h"
@@ -183,6 +184,20 @@ START_TEST(the_next_thread_inherits_the_cache_of_one_that_exited) {
 }
 END_TEST
 
+/* The test plays the child of a fork that stopped the worker inside a failing pop. */
+START_TEST(a_forked_child_takes_over_the_magazines_of_vanished_threads) {
+    heap_start("");
+    struct mmx_cache *cache = filled_by_worker(0);
+    struct mmx_magazine *closed = mmx_magazine_of(cache, mmx_class_for(1000, 16));
+    closed->top = (void **)-sizeof(void *); // NOLINT(performance-no-int-to-ptr)
+    mmx_lock_everything();
+    mmx_unlock_everything_in_child();
+    ck_assert_ptr_null(closed->top);
+    trim();
+    ck_assert_uint_eq(mmx_held_bytes(), 0);
+}
+END_TEST
+
 static void allocate_many(void *unused) {
     (void)unused;
     allocate_blocks(MANY, SIZE);
@@ -212,6 +227,7 @@ Suite *test_suite(void) {
     tcase_add_test(tests, a_push_that_was_under_way_survives_the_relief);
     tcase_add_test(tests, a_thread_that_may_be_running_is_left_to_empty_its_own);
     tcase_add_test(tests, the_next_thread_inherits_the_cache_of_one_that_exited);
+    tcase_add_test(tests, a_forked_child_takes_over_the_magazines_of_vanished_threads);
     tcase_add_loop_test(tests, one_trim_leaves_nothing_whoever_freed_the_blocks, 0, 2);
     Suite *suite = suite_create("cache");
     suite_add_tcase(suite, tests);
