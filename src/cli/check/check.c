@@ -31,6 +31,18 @@ static const json_t *worst_process(const struct cli_budget *budget, const json_t
     return worst;
 }
 
+/* A process that was cut short, and with which the figure might have gone on to grow; or NULL.
+ * The command itself counts however small it is, since it might have started more. */
+static const json_t *unfinished_process(const json_t *worst, const json_t *ranked) {
+    if (allows_unfinished) return NULL;
+    if (!cli_has_exited(worst)) return worst;
+    foreach (report, ranked)
+        if (!cli_has_exited(report) &&
+            (report == json_array_get(ranked, 0) || cli_number(report, "killed_by")))
+            return report;
+    return NULL;
+}
+
 static G_GNUC_PRINTF(1, 2) void print_detail(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -72,14 +84,14 @@ static enum verdict print_verdict(const struct cli_budget *budget, enum verdict 
 }
 
 /* Why the figure cannot be judged, or NULL. */
-static const char *find_obstacle(const struct cli_budget *budget, const json_t *before,
-                                 const json_t *after) {
+static const char *find_obstacle(const struct cli_budget *budget, const json_t *baseline,
+                                 const json_t *before, const json_t *after) {
     if (isnan(figure_of(budget, after)))
         return budget->figure->unit == CLI_PER_CENT ? "no block was live then"
                                                     : "only MMX_STATS=full and mmx run record it";
     if (!before) return NULL;
     if (isnan(figure_of(budget, before))) return "the baseline does not have it";
-    if (!cli_has_exited(before) && !allows_unfinished)
+    if (unfinished_process(before, baseline))
         return "the baseline's process was killed, or still ran; --allow-unfinished accepts that";
     if (!cli_have_same_basis(before, after))
         return "only one of the report and the baseline is at the level MMX_STATS=full";
@@ -100,19 +112,15 @@ static enum verdict judge(const struct cli_budget *budget, const json_t *baselin
                           const json_t *ranked) {
     const json_t *before = budget->is_on_growth ? worst_process(budget, baseline) : NULL;
     const json_t *after = worst_process(budget, ranked);
-    const char *obstacle = find_obstacle(budget, before, after);
+    const char *obstacle = find_obstacle(budget, baseline, before, after);
     if (obstacle) {
         print_verdict(budget, UNKNOWN);
         printf(": %s\n", obstacle);
         return UNKNOWN;
     }
     double value = figure_of(budget, after), old = before ? figure_of(budget, before) : 0;
-    /* A program that was cut short might have gone on to use more. */
-    const json_t *largest = json_array_get(ranked, 0);
-    const json_t *witness = cli_has_exited(after) ? largest : after;
-    enum verdict verdict = value > cli_budget_limit(budget, old)          ? OVER
-                           : cli_has_exited(witness) || allows_unfinished ? PASS
-                                                                          : UNKNOWN;
+    const json_t *witness = unfinished_process(after, ranked);
+    enum verdict verdict = value > cli_budget_limit(budget, old) ? OVER : witness ? UNKNOWN : PASS;
     print_verdict(budget, verdict);
     print_figures(budget, value, old);
     if (verdict == UNKNOWN)

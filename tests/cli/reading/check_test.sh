@@ -58,3 +58,11 @@ mmx 2 check killed.json --max peak.total=1G
 mmx 1 check killed.json --max peak.total=1M
 mmx 0 check killed.json --max peak.total=1G --allow-unfinished
 mmx 2 check old.json --baseline killed.json --max-growth peak.total=5%
+
+echo "== nor does a killed command whose largest process had finished"
+edit job.json 'process(1; "cc1"; 50), (process(2; "make"; 0) | .reason = "checkpoint" | .killed_by = 15)'
+mmx 2 check job.json --max peak.total=1G
+has "make (pid 2) was killed, or still ran; --allow-unfinished accepts that"
+mmx 2 check old.json --baseline job.json --max-growth peak.total=5%
+mmx 0 check job.json --max peak.total=1G --allow-unfinished
+mmx 0 check job.json --max peak.total=1G --program cc1
