@@ -29,12 +29,23 @@ char *cli_printable(const char *text) {
     return g_string_free(copy, false);
 }
 
+/* What cannot be printed is escaped, and a shell undoes escapes only within $'...'. */
+static char *quote(const char *word) {
+    g_autofree char *printable = cli_printable(word);
+    if (g_str_equal(printable, word)) return g_shell_quote(word);
+    g_autoptr(GString) literal = g_string_new(word);
+    g_string_replace(literal, "\\", "\\\\", 0);
+    g_string_replace(literal, "'", "\\'", 0);
+    g_autofree char *escaped = cli_printable(literal->str);
+    return g_strconcat("$'", escaped, "'", NULL);
+}
+
 char *cli_shell_words(char *const *words) {
     static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "%+,-./:=@_";
     GString *line = g_string_new(NULL);
     for (; *words; words++) {
         bool is_plain = **words && !(*words)[strspn(*words, plain)];
-        g_autofree char *word = is_plain ? g_strdup(*words) : g_shell_quote(*words);
+        g_autofree char *word = is_plain ? g_strdup(*words) : quote(*words);
         g_string_append_printf(line, "%s%s", line->len ? " " : "", word);
     }
     return g_string_free(line, false);

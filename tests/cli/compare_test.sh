@@ -43,6 +43,12 @@ rm pasted
 eval "$(tail -n 1 out)"
 [[ $(cat pasted) == "it's a b" ]] || fail "the line gave $(cat pasted)"
 
+odd=$'two\nlines\t\'\\n\xffa'
+mmx 0 compare -n 1 -c "a=system,NOTE=$odd" sh -c 'printf %s "$NOTE$0" >pasted' "$odd"
+rm pasted
+eval "$(tail -n 1 out)"
+[[ $(cat pasted) == "$odd$odd" ]] || fail "the line gave $(cat pasted)"
+
 echo "== ranges that overlap are a tie"
 mmx 0 compare -n 2 -o c.json "${pair[@]}" \
     sh -c 'if [ -e tie$WHO ]; then exec "$0" hold 30; fi; : >tie$WHO' "$subject"
