@@ -35,6 +35,13 @@ holds c.json '.candidates[] | ([.runs[].seconds] | sort) == (.seconds | [.min, .
 mmx 0 compare -n 1 -c a=system cat <&-
 mmx 0 compare -n 1 --no-huge-pages -c a=system grep -q 'THP_enabled:.0' /proc/self/status
 
+echo "== input from a pipe gets a warning, even if it comes late"
+mkfifo pipe
+mmx 0 compare -n 1 -c a=system true <>pipe
+expect 0 . err
+mmx 0 compare -n 1 -c a=system sh -c 'echo late >pipe' <>pipe
+expect 1 'gets no input from a pipe' err
+
 echo "== the smaller wins, and the last line is the one to paste"
 mmx 0 compare -n 2 -o c.json -c big=system,MIB=40 -c 'small=glibc,MIB=1,NOTE=a b' \
     sh -c '"$0" hold $MIB; echo "it'\''s $NOTE" >pasted' "$subject"

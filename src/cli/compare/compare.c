@@ -61,11 +61,17 @@ static const char *choose_input(const char *path) {
         cli_fail("--input needs a file that each run can read anew, which %s is not", path);
     }
     if (fstat(STDIN_FILENO, &status) != 0) return "/dev/null";
-    if (S_ISREG(status.st_mode)) return "/proc/self/fd/0";
+    return S_ISREG(status.st_mode) ? "/proc/self/fd/0" : "/dev/null";
+}
+
+/* Returns whether it warned. An idle pipe is no mistake: CI jobs and ssh leave one on stdin. */
+static bool warn_of_piped_input(void) {
+    struct stat status;
     struct pollfd waiting = {.fd = STDIN_FILENO, .events = POLLIN};
-    if (S_ISFIFO(status.st_mode) && poll(&waiting, 1, 0) > 0 && waiting.revents & POLLIN)
-        cli_warn("the command gets no input from a pipe; use --input FILE");
-    return "/dev/null";
+    bool has_input = fstat(STDIN_FILENO, &status) == 0 && S_ISFIFO(status.st_mode) &&
+                     poll(&waiting, 1, 0) > 0 && waiting.revents & POLLIN;
+    if (has_input) cli_warn("the command gets no input from a pipe; use --input FILE");
+    return has_input;
 }
 
 static void prepare_method(void) {
@@ -84,6 +90,7 @@ static int compare(char **command) {
     if (json_path) cli_require_writable(json_path);
     g_autofree char *obstacle = cli_preload_obstacle(command[0]);
     if (obstacle) cli_fail("%s, so every candidate would be the same", obstacle);
+    bool watches_pipe = !method.input_path && !warn_of_piped_input();
     prepare_method();
 
     g_autoptr(GArray) candidates = cli_choose_candidates(&wishes);
@@ -95,6 +102,7 @@ static int compare(char **command) {
     struct cli_comparison comparison = {
         .command = command, .method = method, .results = results, .count = candidates->len};
     cli_measure(&comparison);
+    if (watches_pipe) warn_of_piped_input(); /* its writer may have been slow to start */
     cli_judge(&comparison);
 
     if (prints_json || g_strcmp0(json_path, "-") == 0)
