@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static _Noreturn void fail_to_write(const char *path, int error) {
-    cli_fail("cannot write %s: %s", path, g_strerror(error));
+static char *cannot_write(const char *path, const char *reason) {
+    return g_strdup_printf("cannot write %s: %s", path, reason);
 }
 
 /* Our own stdout or stderr may be a file that a shell is appending to. */
@@ -27,31 +27,44 @@ static char *follow_links(const char *path) {
     return target ? target : g_strdup(path);
 }
 
-void cli_require_writable(const char *path) {
-    if (own_stream(path)) return;
-    if (!*path) cli_fail("the name of the output file is empty");
-    if (g_file_test(path, G_FILE_TEST_IS_DIR)) fail_to_write(path, EISDIR);
-    if (access(path, W_OK) != 0 && errno != ENOENT) fail_to_write(path, errno);
+/* Returns 0, or an errno. */
+static int obstacle_to(const char *path) {
+    if (own_stream(path)) return 0;
+    if (g_file_test(path, G_FILE_TEST_IS_DIR)) return EISDIR;
+    if (access(path, W_OK) != 0 && errno != ENOENT) return errno;
     g_autofree char *target = follow_links(path);
     g_autofree char *folder = g_path_get_dirname(target);
-    if (!is_special(path) && access(folder, W_OK | X_OK) != 0) fail_to_write(path, errno);
+    return !is_special(path) && access(folder, W_OK | X_OK) != 0 ? errno : 0;
 }
 
-static void write_in_place(const char *path, const char *bytes, size_t length) {
+void cli_require_writable(const char *path) {
+    if (!*path) cli_fail("the name of the output file is empty");
+    int error = obstacle_to(path);
+    if (error) cli_fail("%s", cannot_write(path, g_strerror(error)));
+}
+
+static char *write_in_place(const char *path, const char *bytes, size_t length) {
     FILE *own = own_stream(path), *stream = own ? own : fopen(path, "we");
-    if (!stream || fwrite(bytes, 1, length, stream) != length ||
-        (own ? fflush(stream) : fclose(stream)) != 0)
-        fail_to_write(path, errno);
+    if (!stream) return cannot_write(path, g_strerror(errno));
+    bool is_written = fwrite(bytes, 1, length, stream) == length;
+    is_written &= (own ? fflush(stream) : fclose(stream)) == 0;
+    return is_written ? NULL : cannot_write(path, g_strerror(errno));
 }
 
-void cli_write_file(const char *path, const char *bytes, size_t length) {
-    cli_require_writable(path);
+char *cli_try_write_file(const char *path, const char *bytes, size_t length) {
+    int obstacle = obstacle_to(path);
+    if (obstacle) return cannot_write(path, g_strerror(obstacle));
     if (own_stream(path) || is_special(path)) return write_in_place(path, bytes, length);
     g_autofree char *target = follow_links(path);
     struct stat old;
     int mode = stat(target, &old) == 0 ? (int)(old.st_mode & ACCESSPERMS) : DEFFILEMODE;
-    GError *error = NULL;
-    if (!g_file_set_contents_full(target, bytes, (gssize)length, G_FILE_SET_CONTENTS_CONSISTENT,
-                                  mode, &error))
-        cli_fail("cannot write %s: %s", path, error->message);
+    g_autoptr(GError) error = NULL;
+    g_file_set_contents_full(target, bytes, (gssize)length, G_FILE_SET_CONTENTS_CONSISTENT, mode,
+                             &error);
+    return error ? cannot_write(path, error->message) : NULL;
+}
+
+void cli_write_file(const char *path, const char *bytes, size_t length) {
+    g_autofree char *problem = cli_try_write_file(path, bytes, length);
+    if (problem) cli_fail("%s", problem);
 }

@@ -7,6 +7,9 @@
  * functions fail with a message. */
 void cli_write_file(const char *path, const char *bytes, size_t length);
 
+/* The same, but returns the problem, for g_free, or NULL. */
+char *cli_try_write_file(const char *path, const char *bytes, size_t length);
+
 /* For use before long work. Changes nothing. */
 void cli_require_writable(const char *path);
 

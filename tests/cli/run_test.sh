@@ -119,3 +119,11 @@ ln -s r.json link.json
 mmx 0 run -qo link.json true
 [[ -L link.json && $(stat -c %a r.json) == 600 ]] || fail "$(ls -l ./*.json)"
 holds r.json '.program == "true"'
+
+echo "== a report that cannot be saved is still printed"
+mkdir gone
+for path in /dev/full gone/r.json; do
+    mmx 125 run -o $path sh -c '[ $0 = /dev/full ] || rmdir gone' $path
+    expect 1 '^At peak' err
+    expect 1 "^mmx: cannot write $path: No s" err
+done

@@ -163,9 +163,11 @@ static int run(char **command) {
     cli_collect(take_report, &outcome);
     if (!outcome.report_count) explain_silence(&outcome, environment, command[0], library);
 
-    if (output_path) cli_write_file(output_path, reports->str, reports->len);
+    g_autofree char *problem =
+        output_path ? cli_try_write_file(output_path, reports->str, reports->len) : NULL;
     if (!is_quiet) print_reports(reports);
     explain_gaps(&outcome, command[0]);
+    if (problem) cli_fail("%s", problem);
     if (WIFSIGNALED(outcome.status)) cli_die_of(WTERMSIG(outcome.status));
     return WEXITSTATUS(outcome.status);
 }
