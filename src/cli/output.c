@@ -7,6 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* The output, if it is a device or a pipe and has been opened ahead. */
+static FILE *opened_ahead;
+
 static char *cannot_write(const char *path, const char *reason) {
     return g_strdup_printf("cannot write %s: %s", path, reason);
 }
@@ -40,11 +43,16 @@ static int obstacle_to(const char *path) {
 void cli_require_writable(const char *path) {
     if (!*path) cli_fail("the name of the output file is empty");
     int error = obstacle_to(path);
+    if (!error && !own_stream(path) && is_special(path)) {
+        opened_ahead = fopen(path, "we");
+        if (!opened_ahead) error = errno;
+    }
     if (error) cli_fail("%s", cannot_write(path, g_strerror(error)));
 }
 
 static char *write_in_place(const char *path, const char *bytes, size_t length) {
-    FILE *own = own_stream(path), *stream = own ? own : fopen(path, "we");
+    FILE *own = own_stream(path), *stream = own ? own : g_steal_pointer(&opened_ahead);
+    if (!stream) stream = fopen(path, "we");
     if (!stream) return cannot_write(path, g_strerror(errno));
     bool is_written = fwrite(bytes, 1, length, stream) == length;
     is_written &= (own ? fflush(stream) : fclose(stream)) == 0;

@@ -3,14 +3,15 @@
 #define MMX_CLI_OUTPUT_H
 #include <stddef.h>
 
-/* "-" is stdout. A device or a pipe is written in place, and a symbolic link is followed. Both
- * functions fail with a message. */
+/* "-" is stdout. A device or a pipe is written in place, and a symbolic link is followed. Fails
+ * with a message. */
 void cli_write_file(const char *path, const char *bytes, size_t length);
 
 /* The same, but returns the problem, for g_free, or NULL. */
 char *cli_try_write_file(const char *path, const char *bytes, size_t length);
 
-/* For use before long work. Changes nothing. */
+/* For use before long work, on the one output. Changes no file. A named pipe waits for its reader
+ * here, while a signal can still end the wait. */
 void cli_require_writable(const char *path);
 
 #endif

@@ -127,3 +127,14 @@ for path in /dev/full gone/r.json; do
     expect 1 '^At peak' err
     expect 1 "^mmx: cannot write $path: No s" err
 done
+
+echo "== a named pipe gets the report, and the wait for its reader can be interrupted"
+mkfifo pipe
+"$MMX" run -qo pipe true >log 2>&1 &
+server=$!
+cat pipe >r.json
+ends 0
+holds r.json '.program == "true"'
+status=0
+timeout -k "$TEST_TIMEOUT" 0.3 "$MMX" run -qo pipe true || status=$?
+((status == 124)) || fail "exit status $status"
