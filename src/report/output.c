@@ -85,6 +85,13 @@ static void add_reason(struct mmx_text *text, int error) {
     case EAGAIN:
         mmx_text_add(text, "nobody is reading it");
         break;
+    case EMFILE:
+    case ENFILE:
+        mmx_text_add(text, "too many open files");
+        break;
+    case ELOOP:
+        mmx_text_add(text, "too many symbolic links");
+        break;
     case ENAMETOOLONG:
         mmx_text_add(text, "the name is too long");
         break;

@@ -91,3 +91,10 @@ expect 1 '' err
 expect 1 'cannot write.*no space' err
 cmp before m.prom
 [[ $(echo m.prom*) == m.prom ]] || fail "a temporary file is left"
+
+echo "== other causes are named in words too"
+ln -s loop loop
+run 0 MMX_OUTPUT=loop "$heap"
+expect 1 'cannot write.*too many symbolic links' err
+run 0 MMX_OUTPUT=r.json bash -c 'ulimit -n 3'
+expect 1 'cannot write.*too many open files' err
