@@ -13,6 +13,8 @@
 enum { WAIT_MS = 2, WAITS_MAX = 1500 };
 /* Checkpoints grow apart, so that together they cost a small multiple of the last one. */
 enum { CHECKPOINT_STEP = 8, CHECKPOINT_MIN_BYTES = 1 << 20, CHECKPOINT_MIN_MS = 250 };
+/* Enough for a profile's tables and a text that has been enlarged twice. */
+#define SPARE_BYTES (6 * MMX_MIB)
 
 /* Not on a stack, since the reporting thread's may be tiny. */
 struct reporter {
@@ -20,6 +22,7 @@ struct reporter {
     bool is_first;
     size_t checkpoint_bytes, checkpoint_ms; /* reaching either calls for the next; any thread */
     bool is_busy; /* guards the rest; setting it acquires, and clearing it releases */
+    void *spare;  /* untouched addresses, for a report after the program has used up the rest */
     struct mmx_report report;
     struct mmx_profile profile;
     char program[NAME_MAX + 1]; /* a copy, since servers overwrite their arguments */
@@ -56,6 +59,19 @@ static void write_report(struct mmx_text *text, const struct mmx_report *report)
     }
 }
 
+/* True if there is more room now. */
+static bool give_up_spare(void) {
+    void *spare = reporter->spare;
+    reporter->spare = NULL;
+    if (spare) mmx_os_unmap(spare, SPARE_BYTES);
+    return spare;
+}
+
+static bool open_profile(void) {
+    return mmx_profile_open(&reporter->profile) ||
+           (give_up_spare() && mmx_profile_open(&reporter->profile));
+}
+
 static void gather(struct mmx_report *report) {
     report->number++;
     report->history = mmx_history_open();
@@ -65,8 +81,7 @@ static void gather(struct mmx_report *report) {
         report->ended_threads = mmx_calls_of_ended_threads();
     }
     bool wants_profile = mmx_watch.is_sampling && mmx_settings.format != MMX_FORMAT_PROMETHEUS;
-    report->profile =
-        wants_profile && mmx_profile_open(&reporter->profile) ? &reporter->profile : NULL;
+    report->profile = wants_profile && open_profile() ? &reporter->profile : NULL;
     mmx_children_read(&report->children);
 }
 
@@ -77,7 +92,7 @@ static MMX_COLD void issue(enum mmx_reason reason, int exit_status) {
     gather(report);
     struct mmx_text text = mmx_text_in(reporter->text, sizeof reporter->text);
     do write_report(&text, report);
-    while (mmx_text_is_full(&text) && mmx_text_enlarge(&text));
+    while (mmx_text_is_full(&text) && (mmx_text_enlarge(&text) || give_up_spare()));
     mmx_history_close();
     if (report->profile) mmx_profile_close(&reporter->profile);
 
@@ -192,6 +207,9 @@ static MMX_COLD bool prepare(bool is_first, bool reports) {
     reporter->report.origin.program = reporter->program;
     reporter->report.settings = &mmx_settings;
     if (!mmx_output_prepare(reporter->program) || !reports) return false;
+    if (mmx_settings.format != MMX_FORMAT_TEXT || mmx_settings.stats == MMX_STATS_FULL ||
+        mmx_settings.profile_bytes)
+        reporter->spare = mmx_private_memory(SPARE_BYTES);
     if (mmx_settings.procs.who == MMX_PROCS_FIRST) mmx_children_start(reporter->program);
     return start_reporting();
 }

@@ -98,3 +98,12 @@ run 0 MMX_OUTPUT=loop "$heap"
 expect 1 'cannot write.*too many symbolic links' err
 run 0 MMX_OUTPUT=r.json bash -c 'ulimit -n 3'
 expect 1 'cannot write.*too many open files' err
+
+echo "== a program that has run out of addresses still gets its whole report"
+for output in spent.json spent.folded spent.txt; do
+    run 0 MMX_STATS=full MMX_PROFILE=on MMX_OUTPUT=$output "$heap" add 30000 1000 mmap-all
+    expect 0 . err
+done
+holds spent.json '.exit.blocks >= 30000, (.exit.sites | length > 0)'
+expect 1 ';main;add[; ]' spent.folded
+expect 1 '^Largest call sites at peak' spent.txt

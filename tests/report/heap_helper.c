@@ -13,6 +13,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -89,6 +90,14 @@ static void read_all(void) {
 static void map_apart(void) {
     int flags = MAP_PRIVATE | MAP_ANONYMOUS;
     memset(mmap(NULL, number[0], PROT_READ | PROT_WRITE, flags, -1, 0), 1, number[0]);
+}
+
+/* As if the program had reached its `ulimit -v`. */
+static void map_all(void) {
+    require(setrlimit(RLIMIT_AS, &(struct rlimit){1 << 30, 1 << 30}) == 0);
+    for (size_t bytes = 1 << 29; bytes >= PAGE;)
+        if (mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == MAP_FAILED)
+            bytes /= 2;
 }
 
 static void refuse(void) {
@@ -327,6 +336,7 @@ static const struct {
     {"churn", 1, start_churning},    /* THREADS */
     {"sleep", 1, sleep_ms},          /* MILLISECONDS */
     {"anonymous", 0, say_anonymous},
+    {"mmap-all", 0, map_all},
     {"fork", 0, fork_and_wait},
     {"idle", 0, idle},
     {"handle", 0, handle_own_signal},
