@@ -53,7 +53,8 @@ static void advise_on_classes(struct mmx_advice *advice, const struct mmx_totals
 
     struct mmx_text text = mmx_text_in(advice->settings, sizeof advice->settings);
     if (settings->align_bytes > FINE) mmx_text_add(&text, "MMX_ALIGN=16 ");
-    if (settings->step.bytes > FINE || settings->step.per_million)
+    if (settings->strategy == MMX_STRATEGY_SEGREGATED &&
+        (settings->step.bytes > FINE || settings->step.per_million))
         mmx_text_add(&text, "MMX_STEP=16 ");
     if (small_max) mmx_text_add(&text, "MMX_SMALL_MAX=%zu ", small_max);
     if (!text.length) return;
@@ -89,6 +90,9 @@ struct mmx_advice mmx_advise(const struct mmx_report *report) {
     size_t cached = report->settings->release_ms ? totals->cached : 0;
     size_t largest = mmx_max(mmx_max(totals->rounding, totals->holes), cached);
     if (!matters(largest, total)) return (struct mmx_advice){.kind = MMX_ADVICE_NONE};
+    /* The quarantine is cached on purpose, and no delay releases it. */
+    if (largest == cached && report->settings->strategy == MMX_STRATEGY_DEBUG)
+        return (struct mmx_advice){.kind = MMX_ADVICE_NONE};
     if (largest == cached)
         return (struct mmx_advice){MMX_ADVICE_CACHED, cached, NULL, "MMX_RELEASE_MS=0", cached};
 

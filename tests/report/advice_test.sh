@@ -52,3 +52,8 @@ for steps in "add 500000 126" "add 10000 17"; do
     report r.json MMX_HUGEPAGES=off "$heap" $steps
     holds r.json '.advice == []'
 done
+
+echo "== no setting is advised that the strategy would ignore"
+follow MMX_ALIGN=16 "MMX_STRATEGY=first-fit MMX_ALIGN=256 MMX_STEP=100%" add 200000 24
+report r.json MMX_STRATEGY=debug "$heap" add 100000 200 thin 0 add 1 30000000
+holds r.json '.peak.cached > (15 | mib), .advice == []'
