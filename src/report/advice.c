@@ -98,8 +98,8 @@ struct mmx_advice mmx_advise(const struct mmx_report *report) {
 
     bool is_holes = largest == totals->holes;
     struct mmx_advice advice = {.kind = is_holes ? MMX_ADVICE_HOLES : MMX_ADVICE_ROUNDING,
-                                .bytes = largest,
-                                .size = worst_size(totals, is_holes)};
+                                .bytes = largest};
+    if (mmx_report_knows_sizes(report)) advice.size = worst_size(totals, is_holes);
     if (!is_holes) advise_on_classes(&advice, totals, report->settings);
     return advice;
 }

@@ -16,7 +16,7 @@ enum mmx_advice_kind {
 struct mmx_advice {
     enum mmx_advice_kind kind;
     size_t bytes;                       /* of that waste, or outside the heap */
-    const struct mmx_size_totals *size; /* which has most of the rounding or the holes */
+    const struct mmx_size_totals *size; /* which has most of the rounding or holes, if known */
     char settings[64];                  /* to try, as typed; empty if none would help */
     size_t saving_bytes;                /* that those promise; for cached memory, at most */
 };

@@ -48,4 +48,10 @@ static inline uint64_t mmx_report_ms_to(const struct mmx_report *report, uint64_
     return clock_ms - report->origin.start_clock_ms;
 }
 
+/* Below `full`, only the default strategy's books tell one size from another. */
+static inline bool mmx_report_knows_sizes(const struct mmx_report *report) {
+    return report->history.peak->exact.is_present ||
+           report->settings->strategy == MMX_STRATEGY_SEGREGATED;
+}
+
 #endif

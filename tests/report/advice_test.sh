@@ -57,3 +57,15 @@ echo "== no setting is advised that the strategy would ignore"
 follow MMX_ALIGN=16 "MMX_STRATEGY=first-fit MMX_ALIGN=256 MMX_STEP=100%" add 200000 24
 report r.json MMX_STRATEGY=debug "$heap" add 100000 200 thin 0 add 1 30000000
 holds r.json '.peak.cached > (15 | mib), .advice == []'
+
+echo "== a strategy that keeps no books by size names none, but says what would"
+steps=(add 200000 260 thin 10 add 10000 4100)
+for strategy in first-fit bitmap debug; do
+    run 0 MMX_STRATEGY=$strategy "$heap" "${steps[@]}"
+    expect 1 '^The largest waste is holes between surviving blocks\.$' err
+    expect 1 '^MMX_STATS=full shows their sizes\.$' err
+    expect 0 '^Most waste' err
+    run 0 MMX_STRATEGY=$strategy MMX_STATS=full "$heap" "${steps[@]}"
+    expect 1 '^The largest waste is holes, led by .* survivors of 2[0-9][0-9] to ' err
+    expect 1 '^Most waste' err
+done

@@ -90,13 +90,18 @@ static void add_waste(struct mmx_text *text, const struct mmx_report *report,
                          .text,
                      is_holes ? "between survivors of" : "on",
                      mmx_size_label(advice->size, is_exact).text);
+    else if (is_holes)
+        mmx_text_add(text, " between surviving blocks");
     if (!is_holes)
         mmx_text_add(text, ".\nNo safe setting cuts it; fewer blocks, or sizes that fit, would.");
     else if (report->settings->strategy == MMX_STRATEGY_BUMP)
         mmx_text_add(text, ".\nThe bump strategy never fills a hole; the default one does.");
     else
         mmx_text_add(text, ".\nCopy them together after freeing the rest, or allocate them apart.");
-    if (!report->profile) mmx_text_add(text, "\nMMX_PROFILE=on shows who allocates them.");
+    if (!mmx_report_knows_sizes(report))
+        mmx_text_add(text, "\nMMX_STATS=full shows their sizes.");
+    else if (!report->profile)
+        mmx_text_add(text, "\nMMX_PROFILE=on shows who allocates them.");
 }
 
 void mmx_add_advice(struct mmx_text *text, const struct mmx_report *report,

@@ -268,7 +268,7 @@ void mmx_write_text(struct mmx_text *text, const struct mmx_report *report) {
     if (table.is_exact) add_process_rows(text, &table);
     add_summary(text, &table);
     if (table.is_exact) add_exact_summary(text, report);
-    if (mmx_snapshot_total(peak) >= MMX_MIB)
+    if (mmx_snapshot_total(peak) >= MMX_MIB && mmx_report_knows_sizes(report))
         mmx_list_worst_sizes(text, report,
                              &(struct mmx_printed_peak){table.unit, table.peak.tenths[MMX_ROUNDING],
                                                         table.peak.tenths[MMX_HOLES],
