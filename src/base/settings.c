@@ -40,6 +40,16 @@ static bool has_prefix(const char *entry) {
     return mmx_after_prefix(entry, MMX_SETTING_PREFIX) || mmx_after_prefix(entry, "mmx_");
 }
 
+/* Otherwise a run that checked nothing would pass for one that found nothing. */
+static bool guard_has_effect(char *const *environment) {
+    if (!mmx_settings.guard_every || mmx_settings.strategy == MMX_STRATEGY_DEBUG) return true;
+    char buffer[64];
+    struct mmx_text line = mmx_text_in(buffer, sizeof buffer);
+    mmx_text_add(&line, "mmx: MMX_GUARD has no effect without MMX_STRATEGY=debug\n");
+    mmx_warn(environment, &line);
+    return false;
+}
+
 static MMX_COLD void read_all(char *const *environment) {
     struct mmx_settings_draft draft = {.settings = &mmx_settings};
     bool all_good = true;
@@ -50,6 +60,7 @@ static MMX_COLD void read_all(char *const *environment) {
         all_good &= mmx_settings_parse(&draft, *entry, &warning);
         if (warning.length) mmx_warn(environment, &warning);
     }
+    all_good &= guard_has_effect(environment);
     if (!all_good) mmx_settings_stop_if_strict();
     if (mmx_settings.verbose) announce(&draft);
 }

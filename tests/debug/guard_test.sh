@@ -27,6 +27,11 @@ for other in null_read sent_segv; do
 done
 is_clean "$bugs" use_usable 3000000
 
+run 0 MMX_STRATEGY=segregated "$bugs" use_usable 100
+expect 1 '^mmx: MMX_GUARD has no effect without MMX_STRATEGY=debug$' err
+run 2 MMX_STRATEGY=segregated MMX_STRICT=on "$bugs" use_usable 100
+is_clean MMX_STRATEGY=segregated MMX_GUARD=off "$bugs" use_usable 100
+
 # mappings_within LEAST MOST
 mappings_within() {
     local added
