@@ -5,8 +5,8 @@
  * each lane's choices, but not how the lanes interleave. */
 #include "base/compiler.h"
 #include "stress/gauges.h"
-#include "stress/subject.h"
 #include "stress/lane.h"
+#include "stress/subject.h"
 #include <stdio.h>
 
 enum { LANES = 12, PROGRESS_LINES = 20 };
