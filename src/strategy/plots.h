@@ -3,8 +3,10 @@
  * hole. The keeper's lock guards everything here. */
 #ifndef MMX_PLOTS_H
 #define MMX_PLOTS_H
+#include "space/large.h"
 #include "space/pages.h"
 #include "strategy/holes.h"
+#include "strategy/segregated/chunks.h"
 #include "strategy/strategy.h"
 
 #define MMX_PLOT_BYTES MMX_REGION_BYTES
@@ -97,5 +99,19 @@ MMX_INLINE void mmx_plot_raise_bounds(struct mmx_plot *plot, size_t granule, siz
 /* `largest` is called with the lock held. */
 void mmx_plots_read_holes(struct mmx_holes *holes, size_t (*largest)(void));
 void mmx_plots_each_lock(mmx_lock_action *action);
+
+/* Takes the lock for `place`, unless a block of `bytes` is large. */
+MMX_INLINE void *mmx_plots_allocate(const struct mmx_request *request, size_t bytes,
+                                    char *(*place)(const struct mmx_request *,
+                                                   struct mmx_claim *)) {
+    if (bytes > MMX_MEDIUM_MAX_BYTES || request->align > MMX_MEDIUM_MAX_ALIGN)
+        return mmx_large_allocate(request);
+    struct mmx_claim claim;
+    mmx_lock(&mmx_plots.keeper.lock);
+    char *block = place(request, &claim);
+    mmx_unlock(&mmx_plots.keeper.lock);
+    if (block && request->zeroed) mmx_pages_zero(block, request->size, &claim);
+    return block;
+}
 
 #endif

@@ -1,7 +1,6 @@
 /* The two strategies without headers. A granule is MMX_ALIGN bytes. bitmap takes the lowest hole
  * that fits, and bump only ever takes fresh space. A page is busy while a block touches it. */
 #include "base/fault.h"
-#include "space/large.h"
 #include "strategy/bitmap/granules.h"
 #include "strategy/segregated/chunks.h"
 
@@ -146,14 +145,7 @@ static char *place(const struct mmx_request *request, struct mmx_claim *claim) {
 }
 
 static void *allocate(const struct mmx_request *request) {
-    if (request->size > MMX_MEDIUM_MAX_BYTES || request->align > MMX_MEDIUM_MAX_ALIGN)
-        return mmx_large_allocate(request);
-    struct mmx_claim claim;
-    mmx_lock(&mmx_plots.keeper.lock);
-    char *block = place(request, &claim);
-    mmx_unlock(&mmx_plots.keeper.lock);
-    if (block && request->zeroed) mmx_pages_zero(block, request->size, &claim);
-    return block;
+    return mmx_plots_allocate(request, request->size, place);
 }
 
 /* Lets go of the lock to abort. */

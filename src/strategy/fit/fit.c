@@ -1,6 +1,5 @@
 /* The five sequential fits. Each plot is a chunk, which does the splitting and merging, so all that
  * is left here is to index the holes and choose one. */
-#include "space/large.h"
 #include "strategy/fit/by_size.h"
 #include "strategy/plots.h"
 #include "strategy/segregated/medium.h"
@@ -136,14 +135,7 @@ static char *place(const struct mmx_request *request, struct mmx_claim *claim) {
 }
 
 static void *allocate(const struct mmx_request *request) {
-    if (request->room > MMX_MEDIUM_MAX_BYTES || request->align > MMX_MEDIUM_MAX_ALIGN)
-        return mmx_large_allocate(request);
-    struct mmx_claim claim;
-    mmx_lock(&mmx_plots.keeper.lock);
-    char *block = place(request, &claim);
-    mmx_unlock(&mmx_plots.keeper.lock);
-    if (block && request->zeroed) mmx_pages_zero(block, request->size, &claim);
-    return block;
+    return mmx_plots_allocate(request, request->room, place);
 }
 
 static void free_to_chunk(void *block, const char *call) {
