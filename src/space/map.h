@@ -21,7 +21,7 @@ enum mmx_tag {
     MMX_TAG_BOOKS,  /* the same, but the blocks are the allocator's own */
     MMX_TAG_LARGE,  /* a large block starts here */
     MMX_TAG_CHOSEN, /* belongs to the strategy that MMX_STRATEGY chose in place of the default */
-    MMX_TAG_SLAB, /* a slab that has lost pages, and with them the marks in its free blocks */
+    MMX_TAG_SLAB,   /* a slab that has lost pages, and with them the marks in its free blocks */
     MMX_TAG_FIRST_CLASS, /* from here up: an intact slab, and the tag names its size class */
 };
 

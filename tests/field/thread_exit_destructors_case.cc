@@ -11,8 +11,10 @@ static void work() {
     free_chain(make_chain(32 * KIB, 16, 2 * KIB));
 }
 
-struct Late {
+class Late {
     char *held = grab(300);
+
+  public:
     ~Late() {
         free(held);
         work();
