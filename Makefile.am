@@ -16,7 +16,7 @@ check-local:
 	@exit 1
 endif
 
-EXTRA_DIST = LICENSE docs examples bench scripts
+EXTRA_DIST = LICENSE README.md docs examples bench scripts
 
 dist-hook:
 	rm -rf $(distdir)/bench/__pycache__
