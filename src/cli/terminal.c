@@ -29,6 +29,15 @@ char *cli_printable(const char *text) {
     return g_string_free(copy, false);
 }
 
+void cli_print_line(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *line = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *printable = cli_printable(line);
+    puts(printable);
+}
+
 /* What cannot be printed is escaped, and a shell undoes escapes only within $'...'. */
 static char *quote(const char *word) {
     g_autofree char *printable = cli_printable(word);

@@ -16,6 +16,9 @@ const char *cli_style(FILE *stream, enum cli_style style);
 /* A copy, for g_free, with control characters and bad UTF-8 written as \xNN. */
 char *cli_printable(const char *text);
 
+/* Prints a line on stdout, made printable. */
+__attribute__((format(printf, 1, 2))) void cli_print_line(const char *format, ...);
+
 /* The words as a shell would need them, for g_free. `words` ends with NULL. */
 char *cli_shell_words(char *const *words);
 

@@ -7,6 +7,9 @@
 #include "cli/terminal.h"
 #include <math.h>
 
+/* Indents a line under its verdict. */
+#define DETAIL "         "
+
 /* Each is also the exit status. */
 enum verdict { PASS, OVER, UNKNOWN = CLI_EXIT_TROUBLE };
 
@@ -43,15 +46,6 @@ static const json_t *unfinished_process(const json_t *worst, const json_t *ranke
     return NULL;
 }
 
-static G_GNUC_PRINTF(1, 2) void print_detail(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *detail = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    g_autofree char *printable = cli_printable(detail);
-    printf("         %s\n", printable);
-}
-
 static void print_cause(const struct cli_comparison *comparison, const char *kind,
                         GPtrArray *(*find_changes)(const struct cli_comparison *)) {
     g_autoptr(GPtrArray) changes = find_changes(comparison);
@@ -61,10 +55,10 @@ static void print_cause(const struct cli_comparison *comparison, const char *kin
         double growth = change->after - change->before;
         if (growth < 0 || (comparison->before && cli_may_be_chance(change))) continue;
         if (comparison->before)
-            return print_detail("%s that grew most: %s, %s", kind, change->label,
-                                cli_show_change(unit, growth).text);
-        return print_detail("largest %s: %s, %s", kind, change->label,
-                            cli_show_figure(unit, growth).text);
+            return cli_print_line(DETAIL "%s that grew most: %s, %s", kind, change->label,
+                                  cli_show_change(unit, growth).text);
+        return cli_print_line(DETAIL "largest %s: %s, %s", kind, change->label,
+                              cli_show_figure(unit, growth).text);
     }
 }
 
@@ -124,12 +118,14 @@ static enum verdict judge(const struct cli_budget *budget, const json_t *baselin
     print_verdict(budget, verdict);
     print_figures(budget, value, old);
     if (verdict == UNKNOWN)
-        print_detail("%s (pid %zu) was killed, or still ran; --allow-unfinished accepts that",
-                     cli_string(witness, "program"), cli_number(witness, "pid"));
+        cli_print_line(DETAIL
+                       "%s (pid %zu) was killed, or still ran; --allow-unfinished accepts that",
+                       cli_string(witness, "program"), cli_number(witness, "pid"));
     if (verdict != OVER) return verdict;
     if (json_array_size(ranked) > 1)
-        print_detail("process: %s (pid %zu), the worst of %zu", cli_string(after, "program"),
-                     cli_number(after, "pid"), json_array_size(ranked));
+        cli_print_line(DETAIL "process: %s (pid %zu), the worst of %zu",
+                       cli_string(after, "program"), cli_number(after, "pid"),
+                       json_array_size(ranked));
     print_causes(&(struct cli_comparison){before, after, budget->moment, budget->figure});
     return OVER;
 }

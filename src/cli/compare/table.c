@@ -72,15 +72,6 @@ static void print_row(const struct cli_result *result, const struct layout *layo
     putchar('\n');
 }
 
-static G_GNUC_PRINTF(1, 2) void print_line(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *line = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    g_autofree char *printable = cli_printable(line);
-    puts(printable);
-}
-
 static void print_notes(const struct cli_comparison *comparison) {
     const char *reference = comparison->results[0].candidate->name;
     bool has_changes = false;
@@ -89,13 +80,13 @@ static void print_notes(const struct cli_comparison *comparison) {
         const struct cli_result *result = &comparison->results[i];
         has_changes |= result->changes_output;
         if (result->failure && *result->last_words)
-            print_line("Under %s it said: %s", result->candidate->name, result->last_words);
+            cli_print_line("Under %s it said: %s", result->candidate->name, result->last_words);
     }
     if (has_changes)
-        print_line("Output is compared with that under %s; --keep-output FOLDER saves it.",
-                   reference);
+        cli_print_line("Output is compared with that under %s; --keep-output FOLDER saves it.",
+                       reference);
     if (comparison->output_varies)
-        print_line("The output varies even under %s, so it was not compared.", reference);
+        cli_print_line("The output varies even under %s, so it was not compared.", reference);
     if (comparison->method.rounds * comparison->method.runs_in_a_row < 3)
         puts("So few runs cannot tell a difference in time from noise.");
 }
@@ -113,15 +104,15 @@ static void print_choice(const struct cli_comparison *comparison, const char *ti
     const struct cli_result *reference = comparison->results;
     putchar('\n');
     if (result == reference || reference->failure) {
-        print_line("%s: %s", title, result->candidate->name);
+        cli_print_line("%s: %s", title, result->candidate->name);
     } else {
         g_autofree char *time = describe_change(result->seconds, reference->seconds, "time");
         g_autofree char *size = describe_change(result->rss_bytes, reference->rss_bytes, "memory");
-        print_line("%s: %s, with %s and %s against %s", title, result->candidate->name, time, size,
-                   reference->candidate->name);
+        cli_print_line("%s: %s, with %s and %s against %s", title, result->candidate->name, time,
+                       size, reference->candidate->name);
     }
     g_autofree char *line = cli_line_to_paste(comparison, result);
-    print_line("  %s", line);
+    cli_print_line("  %s", line);
 }
 
 void cli_print_comparison(const struct cli_comparison *comparison) {
