@@ -64,8 +64,10 @@ static void read_status(char status[STATUS_BYTES]) {
 
 /* What follows `key`, or an empty string. */
 static const char *status_value(const char *status, const char *key) {
-    for (; *status; status++)
-        if (mmx_after_prefix(status, key)) return mmx_after_prefix(status, key);
+    for (; *status; status++) {
+        const char *value = mmx_after_prefix(status, key);
+        if (value) return value;
+    }
     return status;
 }
 

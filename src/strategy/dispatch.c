@@ -159,8 +159,6 @@ static void each_lock(mmx_lock_action *action) {
     mmx_space_each_lock(action);
 }
 
-/* A signal handler that interrupted malloc may fork, and must not wait for its own thread's locks.
- */
 void mmx_lock_everything(void) {
     if (!mmx_locks_needed()) return;
     mmx_enter_allocator();
