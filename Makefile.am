@@ -1,7 +1,7 @@
 ACLOCAL_AMFLAGS = -I m4
 
-SUBDIRS = src man
-DIST_SUBDIRS = src man src/cli tests
+SUBDIRS = include src man
+DIST_SUBDIRS = include src man src/cli tests
 
 if HAVE_COMMAND
 SUBDIRS += src/cli

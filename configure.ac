@@ -22,6 +22,7 @@ AC_CHECK_FUNCS([on_exit mallinfo mallinfo2 _IO_list_lock __register_atfork __cxa
 # For the library, the tests and the linters alike. No source includes config.h itself.
 AC_SUBST([AM_CPPFLAGS],
          ['-include $(top_builddir)/config.h -D_GNU_SOURCE -U_FORTIFY_SOURCE -I$(top_srcdir)/src'])
+AM_CPPFLAGS="$AM_CPPFLAGS"' -I$(top_srcdir)/include'
 
 # Without -fno-builtin, GCC turns calloc's malloc and memset into a call to calloc, and Clang
 # deletes the allocations that a test makes.
@@ -41,7 +42,7 @@ MMX_LTO
 MMX_CHECK
 MMX_COMMAND
 
-AC_CONFIG_FILES([Makefile src/Makefile man/Makefile tests/Makefile tests/support/Makefile
-                 tests/entry/Makefile tests/field/Makefile
+AC_CONFIG_FILES([Makefile include/Makefile src/Makefile man/Makefile tests/Makefile
+                 tests/support/Makefile tests/api/Makefile tests/gc/Makefile tests/entry/Makefile tests/field/Makefile
                  src/cli/Makefile tests/cli/Makefile])
 AC_OUTPUT

@@ -2,6 +2,12 @@ nodist_man_MANS = libmmx.7
 if HAVE_COMMAND
 nodist_man_MANS += mmx.1
 endif
+dist_man_MANS =
+include allocators.am
+include containers.am
+include tracing.am
+include moving.am
+
 CLEANFILES = libmmx.7 mmx.1
 EXTRA_DIST = libmmx.7.in mmx.1.in make_page.awk
 

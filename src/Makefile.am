@@ -7,6 +7,10 @@ include base/sources.am
 include space/sources.am
 include strategy/sources.am
 include report/sources.am
+include api/allocators.am
+include api/containers.am
+include gc/tracing.am
+include gc/moving.am
 
 lib_LTLIBRARIES = libmmx.la
 libmmx_la_SOURCES =

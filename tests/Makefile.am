@@ -1,6 +1,6 @@
 include $(top_srcdir)/tests/common.am
 
-SUBDIRS = support . entry field
+SUBDIRS = support . entry api gc field
 if HAVE_COMMAND
 SUBDIRS += cli
 endif

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# libmmx.so exports exactly what it replaces, and needs nothing but libc.
+# libmmx.so exports exactly what it replaces and what <mmx.h> declares, and needs nothing but libc.
+headers=$(realpath "$(dirname "$0")/../../include")
 source "$(dirname "$0")/harness.sh"
 
 # A function left out binds to glibc, which then misreads our blocks. A version on one of them
@@ -10,10 +11,17 @@ expected_exports() {
         mallopt malloc_trim malloc_info malloc_stats \
         __libc_{malloc,free,calloc,realloc,memalign,valloc,pvalloc,mallopt} _exit _Exit
     printf '%s\n' mmx_note_new mmx_note_delete # for libmmx-cxx.so
+    public_functions
     if is_glibc; then echo dlopen; fi # for RTLD_DEEPBIND
     if libc_has MALLINFO; then printf '%s\n' mallinfo __libc_mallinfo; fi
     if libc_has MALLINFO2; then echo mallinfo2; fi
     if libc_has __REGISTER_ATFORK; then echo __register_atfork; fi
+}
+
+# What the headers declare with MMX_API.
+public_functions() {
+    cat "$headers"/mmx/*.h | grep -v '^#' | tr '\n' ' ' |
+        grep -oP '\bMMX_API\b[^;]*?\b\Kmmx_\w+(?=\((?!\*)|;)' || true
 }
 
 is_glibc() {
