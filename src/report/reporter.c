@@ -133,7 +133,7 @@ void mmx_report_refusal(size_t size) {
     size_t limit = mmx_settings.limit_bytes, none = 0;
     if (limit == MMX_NEVER || size > PTRDIFF_MAX || !mmx_report_is_due()) return;
     /* With this much room left, it was the kernel that refused. */
-    size_t room = limit - mmx_min(mmx_held_bytes() + MMX_REGION_BYTES, limit);
+    size_t room = limit - mmx_min(mmx_held_bytes() + MMX_TRACT_BYTES, limit);
     if (size >= room &&
         __atomic_compare_exchange_n(&reporter->report.refused_bytes, &none, mmx_max(size, 1), false,
                                     __ATOMIC_RELAXED, __ATOMIC_RELAXED))

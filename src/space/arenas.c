@@ -22,7 +22,7 @@ static void open_window(void) {
     char *anchor = (char *)(uintptr_t)&vacant; // NOLINT(performance-no-int-to-ptr)
     __asm__("" : "+r"(anchor));                /* the window is not part of that object */
     struct mmx_range *window =
-        mmx_range_new(mmx_align_down(anchor - WINDOW_BYTES, MMX_REGION_BYTES), WINDOW_BYTES / 2);
+        mmx_range_new(mmx_align_down(anchor - WINDOW_BYTES, MMX_TRACT_BYTES), WINDOW_BYTES / 2);
     if (window) mmx_ranges_insert(&vacant, window);
 }
 
@@ -57,7 +57,7 @@ static bool map_arena(size_t size) {
 static bool grow(size_t size) {
     if (!most_mapped_bytes && !vacant.root) open_window();
     size_t step = mmx_max(size, mmx_min(mapped_bytes / 4, MAX_STEP_BYTES));
-    return map_arena(mmx_round_up(step, MMX_REGION_BYTES)) || map_arena(size);
+    return map_arena(mmx_round_up(step, MMX_TRACT_BYTES)) || map_arena(size);
 }
 
 static struct mmx_range *cut_free(struct mmx_range *room, char *start, size_t size) {

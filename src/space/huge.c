@@ -4,11 +4,11 @@
 #include "base/settings.h"
 #include "space/ranges.h"
 
-/* A half-used huge page wastes 1 MiB, so a heap first fills most of two regions without. */
-#define MIN_HEAP_BYTES (MMX_REGION_BYTES * 7 / 4)
+/* A half-used huge page wastes 1 MiB, so a heap first fills most of two tracts without. */
+#define MIN_HEAP_BYTES (MMX_TRACT_BYTES * 7 / 4)
 /* One sparse byte cancels this many dense ones, which bounds the waste in huge pages. */
 #define SPARSE_WEIGHT 7
-#define MAX_DENSITY ((ptrdiff_t)(2 * MMX_REGION_BYTES))
+#define MAX_DENSITY ((ptrdiff_t)(2 * MMX_TRACT_BYTES))
 /* A block that was filled vouches for this many times its size. */
 #define TRUST_FACTOR 4
 enum { STRETCHES = 32, SAMPLED_PAGES = 6, SKIPS_AFTER_SPARSE = 63 };
@@ -77,8 +77,8 @@ bool mmx_huge_wanted(size_t size, enum mmx_use use) {
     if (!is_possible()) return false;
     if (mmx_settings.huge_pages == MMX_HUGE_ON) return true;
     bool dense = use == MMX_USE_DENSE || (use == MMX_USE_UNKNOWN && spend_trust(size));
-    /* A run of a region or more shares little with its neighbours. */
-    if (size < MMX_REGION_BYTES) {
+    /* A run of a tract or more shares little with its neighbours. */
+    if (size < MMX_TRACT_BYTES) {
         density += dense ? (ptrdiff_t)size : -SPARSE_WEIGHT * (ptrdiff_t)size;
         density = density < 0 ? 0 : density > MAX_DENSITY ? MAX_DENSITY : density;
         dense = dense && density >= MAX_DENSITY / 2;
@@ -110,43 +110,42 @@ static void allow(char *start, char *end) {
 }
 
 /* Small pages that are already there keep a huge one out, so idle ones are dropped first. */
-static bool clear_region(struct mmx_keeper *space, char *region, const char *run_end) {
-    const struct mmx_unit *units = mmx_unit_of(region);
+static bool clear_tract(struct mmx_keeper *space, char *tract, const char *run_end) {
+    const struct mmx_unit *units = mmx_unit_of(tract);
     size_t held_bytes = 0;
-    for (size_t i = 0; i < MMX_REGION_UNITS; i++) {
+    for (size_t i = 0; i < MMX_TRACT_UNITS; i++) {
         if (mmx_peek(units[i].keeper) != space || mmx_busy_pages(&units[i])) return false;
         held_bytes += mmx_bytes_in_pages(units[i].held);
     }
     if (!held_bytes) return true;
-    bool pays = run_end >= region + MMX_REGION_BYTES || held_bytes <= MMX_REGION_BYTES * 3 / 4;
-    if (!pays || !mmx_os_release(region, MMX_REGION_BYTES)) return false;
-    mmx_pages_forget(space, region, region + MMX_REGION_BYTES, MMX_RELEASE_UNWANTED);
+    bool pays = run_end >= tract + MMX_TRACT_BYTES || held_bytes <= MMX_TRACT_BYTES * 3 / 4;
+    if (!pays || !mmx_os_release(tract, MMX_TRACT_BYTES)) return false;
+    mmx_pages_forget(space, tract, tract + MMX_TRACT_BYTES, MMX_RELEASE_UNWANTED);
     return true;
 }
 
-static bool promote_region(struct mmx_keeper *space, char *region, const char *run_end) {
-    if (mmx_region_is_huge(region) || !clear_region(space, region, run_end) ||
-        !mmx_region_hold(space, region))
+static bool promote_tract(struct mmx_keeper *space, char *tract, const char *run_end) {
+    if (mmx_tract_is_huge(tract) || !clear_tract(space, tract, run_end) ||
+        !mmx_tract_hold(space, tract))
         return false;
-    __atomic_fetch_or(&mmx_sheet_of(region)->huge_regions, mmx_region_bit(region),
-                      __ATOMIC_RELAXED);
+    __atomic_fetch_or(&mmx_sheet_of(tract)->huge_tracts, mmx_tract_bit(tract), __ATOMIC_RELAXED);
     return true;
 }
 
 void mmx_huge_promote(struct mmx_keeper *space, char *start, size_t size, enum mmx_use use) {
-    char *region = mmx_align_down(start, MMX_REGION_BYTES);
-    while (region < start + size && mmx_region_is_huge(region)) region += MMX_REGION_BYTES;
-    if (region >= start + size) return;
+    char *tract = mmx_align_down(start, MMX_TRACT_BYTES);
+    while (tract < start + size && mmx_tract_is_huge(tract)) tract += MMX_TRACT_BYTES;
+    if (tract >= start + size) return;
     if (use == MMX_USE_UNKNOWN) observe_previous_run(start);
     if (!mmx_huge_wanted(size, use)) return;
 
-    char *promoted = region = mmx_align_up(start, MMX_REGION_BYTES);
-    for (; region < start + size; region += MMX_REGION_BYTES) {
-        if (promote_region(space, region, start + size)) continue;
-        allow(promoted, region);
-        promoted = region + MMX_REGION_BYTES;
+    char *promoted = tract = mmx_align_up(start, MMX_TRACT_BYTES);
+    for (; tract < start + size; tract += MMX_TRACT_BYTES) {
+        if (promote_tract(space, tract, start + size)) continue;
+        allow(promoted, tract);
+        promoted = tract + MMX_TRACT_BYTES;
     }
-    allow(promoted, region);
+    allow(promoted, tract);
 }
 
 /* The rest of a stretch keeps its advice, since it may not have been touched yet. */
@@ -162,18 +161,18 @@ static void withdraw_part(struct stretch *stretch, char *start, char *end) {
 }
 
 void mmx_huge_demote(char *start, size_t size) {
-    char *end = mmx_align_up(start + size, MMX_REGION_BYTES);
-    start = mmx_align_down(start, MMX_REGION_BYTES);
+    char *end = mmx_align_up(start + size, MMX_TRACT_BYTES);
+    start = mmx_align_down(start, MMX_TRACT_BYTES);
     bool was_huge = false;
-    for (char *region = start; region < end; region += MMX_REGION_BYTES)
-        was_huge |= mmx_region_is_huge(region);
+    for (char *tract = start; tract < end; tract += MMX_TRACT_BYTES)
+        was_huge |= mmx_tract_is_huge(tract);
     if (!was_huge) return;
 
     mmx_lock(&lock);
     for (size_t i = 0; i < STRETCHES; i++) withdraw_part(&stretches[i], start, end);
     mmx_unlock(&lock);
-    for (char *region = start; region < end; region += MMX_REGION_BYTES)
-        __atomic_fetch_and(&mmx_sheet_of(region)->huge_regions, ~mmx_region_bit(region),
+    for (char *tract = start; tract < end; tract += MMX_TRACT_BYTES)
+        __atomic_fetch_and(&mmx_sheet_of(tract)->huge_tracts, ~mmx_tract_bit(tract),
                            __ATOMIC_RELAXED);
 }
 

@@ -20,7 +20,7 @@ void mmx_huge_observe(char *block, size_t size);
 
 /* Whether a new mapping or run belongs on huge pages. Space lock held, here and for the next. */
 bool mmx_huge_wanted(size_t size, enum mmx_use use);
-/* If so, puts on huge pages the regions that begin in the run, where nothing else is in them.
+/* If so, puts on huge pages the tracts that begin in the run, where nothing else is in them.
  * `space` still keeps the run. */
 void mmx_huge_promote(struct mmx_keeper *space, char *start, size_t size, enum mmx_use use);
 

@@ -70,9 +70,9 @@ static void *allocate_run(const struct mmx_request *request) {
     return start;
 }
 
-/* Whole regions, so that the last huge page need not be split or built from small ones. */
+/* Whole tracts, so that the last huge page need not be split or built from small ones. */
 static size_t mapping_bytes(size_t requested) {
-    return mmx_round_up(mmx_large_usable(requested), MMX_REGION_BYTES);
+    return mmx_round_up(mmx_large_usable(requested), MMX_TRACT_BYTES);
 }
 
 static void list_mapping(struct mmx_range *mapping) {
@@ -217,8 +217,8 @@ void *mmx_large_resize(void *block, size_t size, const char *call) {
 void mmx_large_move(char *to, char *from, size_t size) {
     bool releases = size >= MMX_RUN_MAX_BYTES / 2 && is_mapping(to) && !is_mapping(from);
     for (char *end = from + mmx_round_down(size, mmx_page_bytes()); releases && from < end;) {
-        size_t part = mmx_min((size_t)(end - from),
-                              (size_t)(mmx_align_up(from + 1, MMX_REGION_BYTES) - from));
+        size_t part =
+            mmx_min((size_t)(end - from), (size_t)(mmx_align_up(from + 1, MMX_TRACT_BYTES) - from));
         memcpy(to, from, part);
         mmx_huge_demote(from, part);
         mmx_os_release(from, part);

@@ -7,11 +7,11 @@
 
 #define MMX_UNIT_SHIFT 16
 #define MMX_UNIT_BYTES ((size_t)1 << MMX_UNIT_SHIFT)
-/* A region is one huge page, where base pages are 4 KiB. */
-#define MMX_REGION_UNITS 32
-#define MMX_REGION_BYTES (MMX_REGION_UNITS * MMX_UNIT_BYTES)
-#define MMX_SHEET_REGIONS 32
-#define MMX_SHEET_UNITS ((size_t)MMX_SHEET_REGIONS * MMX_REGION_UNITS)
+/* A tract is one huge page, where base pages are 4 KiB. */
+#define MMX_TRACT_UNITS 32
+#define MMX_TRACT_BYTES (MMX_TRACT_UNITS * MMX_UNIT_BYTES)
+#define MMX_SHEET_TRACTS 32
+#define MMX_SHEET_UNITS ((size_t)MMX_SHEET_TRACTS * MMX_TRACT_UNITS)
 #define MMX_SHEET_BYTES (MMX_SHEET_UNITS * MMX_UNIT_BYTES)
 #define MMX_LEAF_UNITS ((size_t)1 << 16)
 
@@ -39,10 +39,10 @@ struct mmx_unit {
 struct mmx_sheet {
     char *start;
     struct mmx_sheet *lower; /* all sheets, from the highest address down */
-    /* A bit per region, changed atomically. */
-    uint32_t idle_regions;   /* may have idle pages */
-    uint32_t spared_regions; /* has too few to break its huge page for */
-    uint32_t huge_regions;
+    /* A bit per tract, changed atomically. */
+    uint32_t idle_tracts;   /* may have idle pages */
+    uint32_t spared_tracts; /* has too few to break its huge page for */
+    uint32_t huge_tracts;
     _Alignas(64) struct mmx_unit units[MMX_SHEET_UNITS];
 };
 
@@ -83,12 +83,12 @@ static inline struct mmx_unit *mmx_unit_of(const void *address) {
     return &mmx_sheet_of(address)->units[mmx_index_in_leaf(address) % MMX_SHEET_UNITS];
 }
 
-static inline uint32_t mmx_region_bit(const void *address) {
-    return (uint32_t)1 << ((uintptr_t)address / MMX_REGION_BYTES % MMX_SHEET_REGIONS);
+static inline uint32_t mmx_tract_bit(const void *address) {
+    return (uint32_t)1 << ((uintptr_t)address / MMX_TRACT_BYTES % MMX_SHEET_TRACTS);
 }
 
-static inline bool mmx_region_is_huge(const void *address) {
-    return mmx_peek(mmx_sheet_of(address)->huge_regions) & mmx_region_bit(address);
+static inline bool mmx_tract_is_huge(const void *address) {
+    return mmx_peek(mmx_sheet_of(address)->huge_tracts) & mmx_tract_bit(address);
 }
 
 /* Makes records for a new arena. Space lock held. False if there is no memory for them. */

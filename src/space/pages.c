@@ -117,8 +117,8 @@ void mmx_pages_zero(char *block, size_t size, const struct mmx_claim *claim) {
     char *end = claim->dirty_end < block + size ? claim->dirty_end : block + size;
     /* A small page may be held but never touched, and reading it leaves it so. */
     for (char *next; start < end; start = next) {
-        bool is_resident = size < MMX_CAREFUL_ZEROING_BYTES || mmx_region_is_huge(start);
-        next = mmx_align_up(start + 1, is_resident ? MMX_REGION_BYTES : mmx_page_bytes());
+        bool is_resident = size < MMX_CAREFUL_ZEROING_BYTES || mmx_tract_is_huge(start);
+        next = mmx_align_up(start + 1, is_resident ? MMX_TRACT_BYTES : mmx_page_bytes());
         if (next > end) next = end;
         if (is_resident || !mmx_is_zero(start, (size_t)(next - start)))
             memset(start, 0, (size_t)(next - start));
@@ -130,9 +130,9 @@ MMX_INLINE size_t make_idle(struct mmx_unit *unit, const char *unit_start, unsig
     if (!pages) return 0;
     mmx_poke(unit->idle, (uint16_t)(unit->idle | pages));
     unit->idle_since = mmx_peek(mmx_pages.stamp);
-    uint32_t *regions = &mmx_sheet_of(unit_start)->idle_regions;
-    if (!(mmx_peek(*regions) & mmx_region_bit(unit_start)))
-        __atomic_fetch_or(regions, mmx_region_bit(unit_start), __ATOMIC_RELAXED);
+    uint32_t *tracts = &mmx_sheet_of(unit_start)->idle_tracts;
+    if (!(mmx_peek(*tracts) & mmx_tract_bit(unit_start)))
+        __atomic_fetch_or(tracts, mmx_tract_bit(unit_start), __ATOMIC_RELAXED);
     return mmx_bytes_in_pages(pages);
 }
 
@@ -154,10 +154,10 @@ size_t mmx_pages_idle(struct mmx_keeper *keeper, const char *start, const char *
     return bytes;
 }
 
-bool mmx_region_hold(struct mmx_keeper *keeper, char *region) {
+bool mmx_tract_hold(struct mmx_keeper *keeper, char *tract) {
     struct mmx_claim claim;
-    if (!mmx_pages_claim(keeper, region, MMX_REGION_BYTES, &claim)) return false;
-    mmx_pages_idle(keeper, region, region + MMX_REGION_BYTES);
+    if (!mmx_pages_claim(keeper, tract, MMX_TRACT_BYTES, &claim)) return false;
+    mmx_pages_idle(keeper, tract, tract + MMX_TRACT_BYTES);
     return true;
 }
 

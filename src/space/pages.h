@@ -89,8 +89,8 @@ size_t mmx_unit_idle(struct mmx_keeper *keeper, const char *unit_start, unsigned
 /* Count pages that have no unit, or that the caller is about to mark. False past MMX_LIMIT. */
 bool mmx_pages_hold(size_t bytes);
 void mmx_pages_unhold(size_t bytes);
-/* Holds every page of a region that has none, as idle: a huge page is coming. */
-bool mmx_region_hold(struct mmx_keeper *keeper, char *region);
+/* Holds every page of a tract that has none, as idle: a huge page is coming. */
+bool mmx_tract_hold(struct mmx_keeper *keeper, char *tract);
 /* The kernel has taken back this range, which has no busy page. Returns the bytes that were idle.
  */
 size_t mmx_pages_forget(struct mmx_keeper *keeper, const char *start, const char *end,

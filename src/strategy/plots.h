@@ -9,7 +9,7 @@
 #include "strategy/segregated/chunks.h"
 #include "strategy/strategy.h"
 
-#define MMX_PLOT_BYTES MMX_REGION_BYTES
+#define MMX_PLOT_BYTES MMX_TRACT_BYTES
 _Static_assert(MMX_PLOT_BYTES >> MMX_HOLE_ROWS == 0, "every hole needs a row");
 
 /* A plot is cut into granules, and 64 of those make a cell. A tree of fan-out 8 stands over the

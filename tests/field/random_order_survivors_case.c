@@ -1,4 +1,4 @@
-/* A large heap is freed in random order, so that no region empties until the end, and one block in
+/* A large heap is freed in random order, so that no tract empties until the end, and one block in
  * 128 survives. Beyond the survivors' own pages, the cache plus 16 MiB may be resident straight
  * after the frees, and 24 MiB after settle(). Tried with small blocks and with medium ones. */
 #include "field/case.h"

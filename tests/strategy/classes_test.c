@@ -70,7 +70,7 @@ START_TEST(an_aligned_request_gets_a_class_that_keeps_it_aligned_or_none) {
 END_TEST
 
 START_TEST(bins_cover_every_size_in_order) {
-    for (size_t size = 0; size <= MMX_REGION_BYTES; size++)
+    for (size_t size = 0; size <= MMX_TRACT_BYTES; size++)
         require(mmx_bin_floor(mmx_bin_of(size)) <= size &&
                 size < mmx_bin_floor(mmx_bin_of(size) + 1));
 }

@@ -12,7 +12,7 @@
 
 enum { SIZE = 48, MANY = 20000, MEDIUM_SIZE = 2900 };
 
-static struct mmx_heap *heap;
+static struct mmx_local_heap *heap;
 static size_t class;
 static void *blocks[MANY];
 

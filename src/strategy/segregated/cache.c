@@ -86,7 +86,7 @@ static void set_depth(struct mmx_cache *cache, size_t class, size_t depth) {
     size_t extra_bytes = capacity_at(class, depth) - capacity_at(class, depth_of(magazine));
     if (depth > depth_of(magazine) && !may_grow(cache, class, extra_bytes)) return;
 
-    struct mmx_heap *heap = &cache->heap;
+    struct mmx_local_heap *heap = &cache->heap;
     mmx_lock(&heap->keeper.lock);
     void **entries = mmx_books_allocate(heap, depth * sizeof *entries);
     if (entries) {
@@ -179,7 +179,7 @@ static void close_magazine(struct mmx_magazine *magazine) {
 }
 
 void mmx_cache_drop_spares(struct mmx_cache *cache) {
-    struct mmx_heap *heap = &cache->heap;
+    struct mmx_local_heap *heap = &cache->heap;
     mmx_lock(&heap->keeper.lock);
     mmx_slabs_drop_empty(heap);
     mmx_chunks_drop_spare(&heap->medium);

@@ -35,7 +35,7 @@ struct mmx_cache {
     struct mmx_cache *next;        /* all caches; never changes */
     struct mmx_cache *next_parked; /* under the registry lock */
 
-    struct mmx_heap heap;
+    struct mmx_local_heap heap;
     /* Only as many exist as there are classes. Tags that name no class find zeros at the start. */
     _Alignas(64) struct mmx_magazine magazines[MMX_FIRST_CLASS_INDEX + MMX_CLASSES_MAX];
 };

@@ -52,7 +52,7 @@ static void count_classes(struct mmx_census *census, size_t first, size_t count)
 static void count_chunks(struct mmx_census *census) {
     size_t blocks = 0, requested = 0, out_bytes = 0, busy_bytes = 0;
     for (struct mmx_cache *cache = mmx_first_cache(); cache; cache = cache->next) {
-        const struct mmx_heap *heap = &cache->heap;
+        const struct mmx_local_heap *heap = &cache->heap;
         blocks += mmx_peek(heap->medium_blocks);
         requested += mmx_peek(heap->medium_requested) + mmx_peek(cache->requested_drift);
         out_bytes += mmx_peek(heap->medium.out_bytes);

@@ -8,7 +8,7 @@
 typedef struct mmx_free_block free_block;
 
 #define MIN_BLOCK_BYTES sizeof(free_block)
-#define MAX_CHUNK_BYTES MMX_REGION_BYTES
+#define MAX_CHUNK_BYTES MMX_TRACT_BYTES
 enum { FIRST = 1, LAST = 2 };
 /* Blocks in a request's own bin may be too small; this many are tried before a larger bin. */
 enum { OWN_BIN_TRIES = 4 };

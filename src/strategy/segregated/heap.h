@@ -15,7 +15,7 @@ struct mmx_slabs {
     uint32_t spilled; /* by the magazine since it last ran dry; cache lock */
 };
 
-struct mmx_heap {
+struct mmx_local_heap {
     _Alignas(64) struct mmx_keeper keeper;  /* its lock is the heap lock */
     struct mmx_slabs *slabs;                /* per class; NULL in the shared cache */
     size_t medium_blocks, medium_requested; /* live; also read without the lock */
@@ -24,25 +24,26 @@ struct mmx_heap {
 };
 
 /* The shared heap has no initialiser, which would cost every process a page of data. */
-static inline void mmx_heap_prepare(struct mmx_heap *heap) {
+static inline void mmx_local_heap_prepare(struct mmx_local_heap *heap) {
     heap->medium.keeper = heap->books.keeper = &heap->keeper;
     heap->medium.tag = MMX_TAG_MEDIUM;
     heap->books.tag = MMX_TAG_BOOKS;
 }
 
-static inline struct mmx_heap *mmx_heap_of(const void *block) {
-    return (struct mmx_heap *)mmx_peek(mmx_unit_of(block)->keeper);
+static inline struct mmx_local_heap *mmx_local_heap_of(const void *block) {
+    return (struct mmx_local_heap *)mmx_peek(mmx_unit_of(block)->keeper);
 }
 
 /* Moves from holding one heap's lock to another's. Either may be NULL. */
-static inline struct mmx_heap *mmx_switch_heap(struct mmx_heap *from, struct mmx_heap *to) {
+static inline struct mmx_local_heap *mmx_switch_heap(struct mmx_local_heap *from,
+                                                     struct mmx_local_heap *to) {
     if (from == to) return to;
     if (from) mmx_unlock(&from->keeper.lock);
     if (to) mmx_lock(&to->keeper.lock);
     return to;
 }
 
-static inline void *mmx_books_allocate(struct mmx_heap *heap, size_t size) {
+static inline void *mmx_books_allocate(struct mmx_local_heap *heap, size_t size) {
     struct mmx_claim claim;
     return mmx_chunks_allocate(&heap->books, size, 1, &claim);
 }

@@ -6,13 +6,13 @@ static void stand_in_for(void *block, size_t class) {
     mmx_header_of(block)->medium_class = (uint32_t)number & 0xfff;
 }
 
-void *mmx_medium_allocate(struct mmx_heap *heap, const struct mmx_request *request, size_t class,
-                          struct mmx_claim *claim) {
+void *mmx_medium_allocate(struct mmx_local_heap *heap, const struct mmx_request *request,
+                          size_t class, struct mmx_claim *claim) {
     /* A small block has its class's size, wherever it lies. */
     size_t room = class == MMX_NO_CLASS || mmx_class_is_medium(class) ? request->room
                                                                       : mmx_class_bytes(class);
     mmx_lock(&heap->keeper.lock);
-    if (mmx_unlikely(!heap->medium.keeper)) mmx_heap_prepare(heap);
+    if (mmx_unlikely(!heap->medium.keeper)) mmx_local_heap_prepare(heap);
     void *block = mmx_chunks_allocate(&heap->medium, room, request->align, claim);
     if (block) {
         mmx_medium_set_requested(block, request->size);
@@ -27,7 +27,7 @@ void *mmx_medium_allocate(struct mmx_heap *heap, const struct mmx_request *reque
 void mmx_medium_free(void *block) {
     const struct mmx_header *header = mmx_header_of(block);
     mmx_huge_observe(block, header->requested);
-    struct mmx_heap *heap = mmx_switch_heap(NULL, mmx_heap_of(block));
+    struct mmx_local_heap *heap = mmx_switch_heap(NULL, mmx_local_heap_of(block));
     if (header->medium_class && heap->slabs) {
         uint32_t *credit = &heap->slabs[mmx_classes.first_medium + header->medium_class - 1].credit;
         mmx_poke(*credit, mmx_peek(*credit) + 1);
@@ -39,7 +39,7 @@ void mmx_medium_free(void *block) {
 }
 
 bool mmx_medium_resize(void *block, const struct mmx_request *request) {
-    struct mmx_heap *heap = mmx_switch_heap(NULL, mmx_heap_of(block));
+    struct mmx_local_heap *heap = mmx_switch_heap(NULL, mmx_local_heap_of(block));
     size_t class = mmx_class_for(request->room, request->align);
     bool is_small = class != MMX_NO_CLASS && !mmx_class_is_medium(class);
     bool resized = mmx_medium_suits(block, request->size) ||

@@ -5,8 +5,8 @@
 #include "strategy/segregated/heap.h"
 
 /* `class` is the one that the block stands in for, or MMX_NO_CLASS. NULL if out of memory. */
-void *mmx_medium_allocate(struct mmx_heap *heap, const struct mmx_request *request, size_t class,
-                          struct mmx_claim *claim);
+void *mmx_medium_allocate(struct mmx_local_heap *heap, const struct mmx_request *request,
+                          size_t class, struct mmx_claim *claim);
 void mmx_medium_free(void *block);
 bool mmx_medium_resize(void *block, const struct mmx_request *request);
 

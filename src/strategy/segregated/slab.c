@@ -46,7 +46,7 @@ static void unlink_slab(struct mmx_slabs *slabs, struct mmx_slab *slab) {
     if (slabs->open == slab) mmx_poke(slabs->open, slab->next == slab ? NULL : slab->next);
 }
 
-static void add_slab(struct mmx_heap *heap, size_t class) {
+static void add_slab(struct mmx_local_heap *heap, size_t class) {
     struct mmx_slabs *slabs = &heap->slabs[class];
     size_t block_bytes = mmx_class_bytes(class);
     size_t bytes = run_bytes(block_bytes);
@@ -74,7 +74,7 @@ static void add_slab(struct mmx_heap *heap, size_t class) {
     mmx_class_publish(class);
 }
 
-static void drop_slab(struct mmx_heap *heap, struct mmx_slab *slab) {
+static void drop_slab(struct mmx_local_heap *heap, struct mmx_slab *slab) {
     unlink_slab(&heap->slabs[slab->class], slab);
     set_units(run_of(slab), run_bytes(slab->block_bytes), NULL);
     mmx_run_give(run_of(slab));
@@ -106,7 +106,7 @@ static void plan_review(struct mmx_slab *slab) {
     slab->review_at = (uint16_t)(slab->out * 3 / 4);
 }
 
-static void review(struct mmx_heap *heap, struct mmx_slab *slab) {
+static void review(struct mmx_local_heap *heap, struct mmx_slab *slab) {
     struct mmx_slabs *slabs = &heap->slabs[slab->class];
     char *end = run_of(slab) + run_bytes(slab->block_bytes);
     for (char *unit = run_of(slab); unit < end; unit += MMX_UNIT_BYTES) {
@@ -139,7 +139,7 @@ static void untake_slots(struct mmx_slab *slab, void *const *blocks, size_t coun
 }
 
 /* Blocks come in address order, and only ones that are out lie between them. */
-static bool claim_slots(struct mmx_heap *heap, struct mmx_slab *slab, char *lowest,
+static bool claim_slots(struct mmx_local_heap *heap, struct mmx_slab *slab, char *lowest,
                         const char *highest) {
     struct mmx_claim claim;
     if (!mmx_pages_claim(&heap->keeper, lowest, (size_t)(highest - lowest) + slab->block_bytes,
@@ -149,7 +149,8 @@ static bool claim_slots(struct mmx_heap *heap, struct mmx_slab *slab, char *lowe
     return true;
 }
 
-static bool take_from(struct mmx_heap *heap, struct mmx_slab *slab, void **blocks, size_t count) {
+static bool take_from(struct mmx_local_heap *heap, struct mmx_slab *slab, void **blocks,
+                      size_t count) {
     take_slots(slab, blocks, count);
     if (!claim_slots(heap, slab, blocks[count - 1], blocks[0])) {
         untake_slots(slab, blocks, count);
@@ -161,7 +162,7 @@ static bool take_from(struct mmx_heap *heap, struct mmx_slab *slab, void **block
     return true;
 }
 
-size_t mmx_slabs_take(struct mmx_heap *heap, size_t class, size_t size, void **blocks,
+size_t mmx_slabs_take(struct mmx_local_heap *heap, size_t class, size_t size, void **blocks,
                       size_t count) {
     struct mmx_slabs *slabs = &heap->slabs[class];
     size_t missing = count;
@@ -189,8 +190,8 @@ size_t mmx_slabs_take(struct mmx_heap *heap, size_t class, size_t size, void **b
 }
 
 /* Frees the leading blocks that lie in `slab`, and returns the next. */
-static void *const *return_to(struct mmx_heap *heap, struct mmx_slab *slab, void *const *blocks,
-                              void *const *end) {
+static void *const *return_to(struct mmx_local_heap *heap, struct mmx_slab *slab,
+                              void *const *blocks, void *const *end) {
     struct mmx_slabs *slabs = &heap->slabs[slab->class];
     void *const *entry = blocks;
     uintptr_t start = (uintptr_t)slab->start;
@@ -222,7 +223,7 @@ static void prefetch_books(const void *block, uint64_t reciprocal) {
 }
 
 void mmx_slabs_return(size_t class, void *const *blocks, size_t count) {
-    struct mmx_heap *heap = NULL;
+    struct mmx_local_heap *heap = NULL;
     for (void *const *end = blocks + count; blocks != end;) {
         struct mmx_unit *unit = mmx_unit_of(*blocks);
         struct mmx_slab *slab = unit->slab;
@@ -231,13 +232,13 @@ void mmx_slabs_return(size_t class, void *const *blocks, size_t count) {
             mmx_fault("free", *blocks, MMX_FAULT_FREED);
         if (end - blocks > PREFETCH_DISTANCE)
             prefetch_books(blocks[PREFETCH_DISTANCE], slab->reciprocal);
-        heap = mmx_switch_heap(heap, (struct mmx_heap *)mmx_peek(unit->keeper));
+        heap = mmx_switch_heap(heap, (struct mmx_local_heap *)mmx_peek(unit->keeper));
         blocks = return_to(heap, slab, blocks, end);
     }
     mmx_switch_heap(heap, NULL);
 }
 
-void mmx_slabs_drop_empty(struct mmx_heap *heap) {
+void mmx_slabs_drop_empty(struct mmx_local_heap *heap) {
     /* An empty slab is kept only while it is alone, so later ones are behind it. */
     for (size_t class = 0; heap->slabs && class < mmx_classes.count; class ++) {
         struct mmx_slab *slab = heap->slabs[class].open;
@@ -246,7 +247,7 @@ void mmx_slabs_drop_empty(struct mmx_heap *heap) {
 }
 
 void mmx_slab_check_out(const void *block, const char *call) {
-    struct mmx_heap *heap = mmx_switch_heap(NULL, mmx_heap_of(block));
+    struct mmx_local_heap *heap = mmx_switch_heap(NULL, mmx_local_heap_of(block));
     struct mmx_slab *slab = mmx_slab_of(block);
     size_t slot = slab ? slot_of(slab, block) : 0;
     bool is_interior = slab && (slot >= slab->slots || !mmx_starts_slot(block, slab->reciprocal));

@@ -28,12 +28,12 @@ static inline struct mmx_slab *mmx_slab_of(const void *block) {
 
 /* Puts up to `count` blocks in `blocks`, the lowest address last, and returns how many: none if
  * out of memory. `size` is the request that wants one. Takes the heap lock. */
-size_t mmx_slabs_take(struct mmx_heap *heap, size_t class, size_t size, void **blocks,
+size_t mmx_slabs_take(struct mmx_local_heap *heap, size_t class, size_t size, void **blocks,
                       size_t count);
 /* Returns blocks of one class to whichever heaps they came from, taking their locks. */
 void mmx_slabs_return(size_t class, void *const *blocks, size_t count);
 /* Gives up the empty slab that each class may keep. Heap lock held. */
-void mmx_slabs_drop_empty(struct mmx_heap *heap);
+void mmx_slabs_drop_empty(struct mmx_local_heap *heap);
 
 /* Aborts unless a slot starts at `block` and is out. Takes the heap lock. */
 void mmx_slab_check_out(const void *block, const char *call);

@@ -40,7 +40,7 @@ static struct mmx_cache *new_cache(void) {
     cache->size_limit = MMX_CLASS_MAX_BYTES + 1;
     cache->drained_at = mmx_peek(mmx_pages.stamp);
     cache->heap.slabs = (struct mmx_slabs *)(memory + cache_bytes);
-    mmx_heap_prepare(&cache->heap);
+    mmx_local_heap_prepare(&cache->heap);
     cache->next = first_cache;
     __atomic_store_n(&first_cache, cache, __ATOMIC_RELEASE);
     return cache;
