@@ -16,6 +16,9 @@ check-local:
 	@exit 1
 endif
 
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = mmx.pc
+
 EXTRA_DIST = LICENSE README.md docs examples bench scripts
 
 dist-hook:

@@ -42,7 +42,7 @@ MMX_LTO
 MMX_CHECK
 MMX_COMMAND
 
-AC_CONFIG_FILES([Makefile include/Makefile src/Makefile man/Makefile tests/Makefile
-                 tests/support/Makefile tests/api/Makefile tests/gc/Makefile tests/entry/Makefile tests/field/Makefile
-                 src/cli/Makefile tests/cli/Makefile])
+AC_CONFIG_FILES([mmx.pc Makefile include/Makefile src/Makefile src/cli/Makefile man/Makefile
+                 tests/Makefile tests/support/Makefile tests/api/Makefile tests/cli/Makefile
+                 tests/entry/Makefile tests/field/Makefile tests/gc/Makefile])
 AC_OUTPUT

@@ -17,9 +17,10 @@ libmmx_la_SOURCES =
 include entry/sources.am
 libmmx_la_LIBADD = libcore.la
 
+# The soname, libmmx.so.0, covers the structures that the headers' inline functions read.
 # now: lazy binding would enter the loader from inside malloc.
 # nodelete: dlclose would leave the exit handler dangling.
-libmmx_la_LDFLAGS = -avoid-version -static-libgcc -Wl,-z,now -Wl,-z,nodelete
+libmmx_la_LDFLAGS = -version-info 0:0:0 -static-libgcc -Wl,-z,now -Wl,-z,nodelete
 
 # Preloaded beside libmmx.so, for the debug strategy. Exceptions pass through its frames.
 lib_LTLIBRARIES += libmmx-cxx.la

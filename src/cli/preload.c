@@ -12,8 +12,11 @@
 enum { SCRIPT_LINE_BYTES = 256, SCRIPT_DEPTH = 4 };
 
 char *cli_preloadable_path(const char *path) {
-    char *absolute = realpath(path, NULL);
-    if (!absolute) cli_fail("cannot find the library %s: %s", path, g_strerror(errno));
+    if (access(path, F_OK) != 0)
+        cli_fail("cannot find the library %s: %s", path, g_strerror(errno));
+    /* Links stay as they are, so that the library keeps the name that its user knows. */
+    g_autofree char *here = g_get_current_dir();
+    char *absolute = g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(here, path, NULL);
     if (strpbrk(absolute, " :"))
         cli_fail("LD_PRELOAD cannot name a path with a space or colon: %s", absolute);
     return absolute;
