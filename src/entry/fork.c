@@ -2,6 +2,8 @@
  * another could wait for a mutex whose holder waits in malloc. */
 #include "entry/fork.h"
 #include "base/lock.h"
+#include "report/accounts/owner_locks.h"
+#include "report/accounts/statement.h"
 #include "report/profile/sampler.h"
 #include "strategy/dispatch.h"
 #include <dlfcn.h>
@@ -36,9 +38,17 @@ static void before_fork(void) {
     if (!mmx_locks_needed() || mmx_is_in_allocator()) return;
     bool holds_registration = pthread_mutex_trylock(&registration) == 0 || wait_for_registration();
     _IO_list_lock();
+    mmx_owner_locks_take_for_fork();
+    mmx_accounts_each_lock(mmx_lock_for_fork);
     mmx_sampler_each_lock(mmx_lock_for_fork);
     mmx_lock_everything();
     fork_holds_registration = holds_registration;
+}
+
+static void unlock_upper_layers(void) {
+    mmx_sampler_each_lock(mmx_unlock_after_fork);
+    mmx_accounts_each_lock(mmx_unlock_after_fork);
+    mmx_owner_locks_open_after_fork();
 }
 
 static void in_parent(void) {
@@ -46,14 +56,14 @@ static void in_parent(void) {
     if (fork_holds_registration) pthread_mutex_unlock(&registration);
     _IO_list_unlock();
     mmx_unlock_everything();
-    mmx_sampler_each_lock(mmx_unlock_after_fork);
+    unlock_upper_layers();
 }
 
 static void in_child(void) {
     if (mmx_holds_every_lock) {
         registration = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
         _IO_list_resetlock();
-        mmx_sampler_each_lock(mmx_unlock_after_fork);
+        unlock_upper_layers();
     }
     mmx_unlock_everything_in_child();
 }

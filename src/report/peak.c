@@ -1,5 +1,6 @@
 #include "report/peak.h"
 #include "base/clock.h"
+#include "report/accounts/statement.h"
 #include "report/children.h"
 #include "report/storage.h"
 #include "report/timeline.h"
@@ -137,6 +138,7 @@ static MMX_COLD void take_candidate(bool for_growth) {
     if (keep) {
         __atomic_fetch_xor(&watch.state, PEAK_TURN, __ATOMIC_RELEASE);
         mmx_poke(watch.peak_bytes, mmx_snapshot_total(candidate));
+        mmx_accounts_note_heap_peak();
     }
     __atomic_fetch_and(&watch.state, ~(unsigned)TAKING, __ATOMIC_RELEASE);
 }

@@ -2,6 +2,7 @@
 #ifndef MMX_REPORT_H
 #define MMX_REPORT_H
 #include "base/settings.h"
+#include "report/accounts/statement.h"
 #include "report/children.h"
 #include "report/peak.h"
 #include "report/profile/profile.h"
@@ -14,8 +15,9 @@ enum mmx_reason {
     MMX_FOR_INTERVAL,
     MMX_FOR_LIMIT,
     MMX_FOR_CHECKPOINT,
+    MMX_FOR_REQUEST,
 };
-#define MMX_REASON_NAMES "exit signal interval limit checkpoint"
+#define MMX_REASON_NAMES "exit signal interval limit checkpoint request"
 
 /* Who reports. All its text is untrusted. */
 struct mmx_origin {
@@ -42,6 +44,7 @@ struct mmx_report {
     struct mmx_ended_threads ended_threads;
     const struct mmx_profile *profile; /* NULL if there is none */
     struct mmx_children children;
+    struct mmx_statement accounts;
 };
 
 static inline uint64_t mmx_report_ms_to(const struct mmx_report *report, uint64_t clock_ms) {

@@ -29,6 +29,7 @@ struct reporter {
     char text[4 * MMX_KIB];     /* most reports need no more */
     char host[HOST_NAME_MAX + 1];
     char command[32 * MMX_KIB];
+    struct mmx_account_line accounts[MMX_ACCOUNT_LINES_MAX];
 };
 
 static struct reporter *reporter; /* NULL in a process that never meant to report */
@@ -72,6 +73,13 @@ static bool open_profile(void) {
            (give_up_spare() && mmx_profile_open(&reporter->profile));
 }
 
+static void gather_accounts(struct mmx_report *report) {
+    report->accounts = mmx_accounts_read(reporter->accounts);
+    if (report->history.peak != report->history.last) return;
+    for (size_t i = 0; i < report->accounts.count; i++)
+        reporter->accounts[i].held_at_heap_peak = reporter->accounts[i].last.held_bytes;
+}
+
 static void gather(struct mmx_report *report) {
     report->number++;
     report->history = mmx_history_open();
@@ -83,6 +91,7 @@ static void gather(struct mmx_report *report) {
     bool wants_profile = mmx_watch.is_sampling && mmx_settings.format != MMX_FORMAT_PROMETHEUS;
     report->profile = wants_profile && open_profile() ? &reporter->profile : NULL;
     mmx_children_read(&report->children);
+    gather_accounts(report);
 }
 
 static MMX_COLD void issue(enum mmx_reason reason, int exit_status) {
@@ -188,6 +197,7 @@ bool mmx_reporter_restart(void) {
     reporter->report.number = reporter->report.refused_bytes = reporter->checkpoint_bytes = 0;
     if (mmx_settings.procs.who != MMX_PROCS_FIRST) {
         mmx_watch_restart();
+        mmx_accounts_restart();
         return start_reporting();
     }
     reporter->due_pid = 0;

@@ -125,6 +125,25 @@ static struct mmx_thread_record *restore_threads(const json_t *threads) {
     return records;
 }
 
+static struct mmx_holding restore_holding(const json_t *holding) {
+    return (struct mmx_holding){cli_number(holding, "held"), cli_number(holding, "used"),
+                                cli_number(holding, "objects")};
+}
+
+static struct mmx_account_line *restore_accounts(const json_t *accounts) {
+    struct mmx_account_line *lines = g_new(struct mmx_account_line, json_array_size(accounts));
+    foreach (account, accounts)
+        lines[account_index] = (struct mmx_account_line){
+            .family = mmx_span_of(cli_string(account, "family")),
+            .name = cli_string(account, "name"),
+            .peak = restore_holding(json_object_get(account, "peak")),
+            .last = restore_holding(json_object_get(account, "exit")),
+            .held_at_heap_peak = cli_number(account, "held_at_heap_peak"),
+            .collections = {cli_number(account, "collections"), cli_number(account, "pause_ns"),
+                            cli_number(account, "longest_pause_ns")}};
+    return lines;
+}
+
 static struct mmx_report restore_outline(const json_t *saved) {
     const json_t *children = json_object_get(saved, "children");
     const json_t *others = json_object_get(saved, "other_threads");
@@ -188,12 +207,15 @@ char *cli_report_text(const json_t *saved) {
         json_equal(at_peak, at_exit) ? NULL : restore_snapshot(at_exit, &settings, stacks);
     g_autofree struct mmx_thread_record *threads =
         restore_threads(json_object_get(saved, "threads"));
+    const json_t *accounts = json_object_get(saved, "accounts");
+    g_autofree struct mmx_account_line *lines = restore_accounts(accounts);
 
     struct mmx_report report = restore_outline(saved);
     report.settings = &settings;
     report.history.peak = peak;
     report.history.last = last ? last : peak;
     report.threads = threads;
+    report.accounts = (struct mmx_statement){lines, json_array_size(accounts)};
     report.profile = stacks ? &stacks->profile : NULL;
     GString *text = write_text(&report);
     if (!are_known) show_saved_settings(text, json_object_get(saved, "settings"));

@@ -38,6 +38,9 @@ static const struct rule calls_rules[] = {
     NEEDS("allocations", NUMBER), NEEDS("reallocations", NUMBER), NEEDS("frees", NUMBER),
     NEEDS("failures", NUMBER), NEEDS("allocated_bytes", NUMBER), {0}};
 
+static const struct rule holding_rules[] = {
+    NEEDS("held", NUMBER), NEEDS("used", NUMBER), NEEDS("objects", NUMBER), {0}};
+
 static const struct rule map_rules[] = {
     NEEDS("cell_bytes", NUMBER), NEEDS("scale", NUMBER),
     {"parts", LIST, REQUIRED, &a_string, 0},
@@ -87,6 +90,11 @@ static const struct rule a_report = {.type = OBJECT, .inner = MEMBERS(
     {"peak", OBJECT, REQUIRED, snapshot_rules, 0},
     {"exit", OBJECT, REQUIRED, snapshot_rules, 0},
     {"timeline", LIST, REQUIRED, RECORD(POINT), 0},
+    {"accounts", LIST, OPTIONAL,
+     RECORD(NEEDS("family", STRING), NEEDS("name", STRING), NEEDS("held_at_heap_peak", NUMBER),
+            {"peak", OBJECT, REQUIRED, holding_rules, 0},
+            {"exit", OBJECT, REQUIRED, holding_rules, 0}, MAY_HAVE("collections", NUMBER),
+            MAY_HAVE("pause_ns", NUMBER), MAY_HAVE("longest_pause_ns", NUMBER)), 0},
     {"threads", LIST, OPTIONAL,
      RECORD(NEEDS("tid", NUMBER), NEEDS("name", STRING),
             {"calls", OBJECT, REQUIRED, calls_rules, 0}), 0},

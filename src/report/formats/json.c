@@ -325,6 +325,34 @@ static void add_children(struct mmx_text *json, const struct mmx_children *child
     end(json, "}");
 }
 
+static void add_holding(struct mmx_text *json, const char *name, struct mmx_holding holding) {
+    add_raw(json, name, "{");
+    add_number(json, "held", holding.held_bytes);
+    add_number(json, "used", holding.used_bytes);
+    add_number(json, "objects", holding.objects);
+    end(json, "}");
+}
+
+static void add_accounts(struct mmx_text *json, const struct mmx_statement *statement) {
+    add_raw(json, "accounts", "[");
+    for (const struct mmx_account_line *line = statement->lines;
+         line < statement->lines + statement->count; line++) {
+        add_raw(json, NULL, "{");
+        add_string(json, "family", line->family);
+        add_string(json, "name", mmx_span_of(line->name));
+        add_holding(json, "peak", line->peak);
+        add_holding(json, "exit", line->last);
+        add_number(json, "held_at_heap_peak", line->held_at_heap_peak);
+        if (line->collections.count) {
+            add_number(json, "collections", line->collections.count);
+            add_number(json, "pause_ns", line->collections.pause_ns);
+            add_number(json, "longest_pause_ns", line->collections.longest_pause_ns);
+        }
+        end(json, "}");
+    }
+    end(json, "]");
+}
+
 void mmx_write_json(struct mmx_text *json, const struct mmx_report *report) {
     const struct mmx_origin *origin = &report->origin;
     add_raw(json, NULL, "{");
@@ -349,6 +377,7 @@ void mmx_write_json(struct mmx_text *json, const struct mmx_report *report) {
     add_snapshot(json, "peak", report, report->history.peak);
     add_snapshot(json, "exit", report, report->history.last);
     add_timeline(json, report);
+    if (report->accounts.count) add_accounts(json, &report->accounts);
     if (report->threads) add_threads(json, report);
     if (report->profile) add_profile(json, report->profile);
     end(json, "}\n");

@@ -14,6 +14,7 @@ void mmx_list_worst_sizes(struct mmx_text *text, const struct mmx_report *report
                           const struct mmx_printed_peak *printed);
 void mmx_list_sites(struct mmx_text *text, const struct mmx_report *report,
                     const struct mmx_snapshot *snapshot, const char *moment);
+void mmx_list_accounts(struct mmx_text *text, const struct mmx_report *report, const char *moment);
 void mmx_list_holes(struct mmx_text *text, const struct mmx_snapshot *peak);
 void mmx_list_all_sizes(struct mmx_text *text, const struct mmx_snapshot *peak);
 void mmx_list_threads(struct mmx_text *text, const struct mmx_report *report);

@@ -70,6 +70,44 @@ static void add_exact(struct writer *writer, const struct mmx_exact *exact) {
     add_series(writer, NULL, (struct mmx_span){0}, exact->calls.allocated_bytes);
 }
 
+static void begin_account(const struct writer *writer, const struct mmx_account_line *line) {
+    begin_series(writer);
+    add_label(writer, "family", line->family);
+    add_label(writer, "name", mmx_span_of(line->name));
+    mmx_text_add(writer->text, "} ");
+}
+
+/* The figure lies at `offset` in each line. */
+static void add_account_series(const struct writer *writer, const struct mmx_statement *statement,
+                               size_t offset, unsigned decimals) {
+    bool is_of_collectors = offset >= offsetof(struct mmx_account_line, collections);
+    for (const struct mmx_account_line *line = statement->lines;
+         line < statement->lines + statement->count; line++) {
+        if (is_of_collectors && !line->collections.count) continue;
+        begin_account(writer, line);
+        mmx_text_add_decimal(writer->text, *(const size_t *)((const char *)line + offset),
+                             decimals);
+        mmx_text_add_char(writer->text, '\n');
+    }
+}
+
+#define ADD_FIGURE(figure, decimals, name, type, help)                                             \
+    (begin_metric(writer, "account_" name, type, help),                                            \
+     add_account_series(writer, statement, offsetof(struct mmx_account_line, figure), decimals))
+
+static void add_accounts(struct writer *writer, const struct mmx_statement *statement) {
+    ADD_FIGURE(last.held_bytes, 0, "held_bytes", "gauge", "What a pool or other owner holds.");
+    ADD_FIGURE(last.used_bytes, 0, "used_bytes", "gauge", "The part of that which is in use.");
+    ADD_FIGURE(last.objects, 0, "objects", "gauge", "Its live objects.");
+    ADD_FIGURE(peak.held_bytes, 0, "peak_held_bytes", "gauge", "The most that it has held.");
+    ADD_FIGURE(peak.used_bytes, 0, "peak_used_bytes", "gauge", "The most that it has had in use.");
+    ADD_FIGURE(peak.objects, 0, "peak_objects", "gauge", "The most objects that it has had.");
+    ADD_FIGURE(collections.count, 0, "collections_total", "counter", "A collector's collections.");
+    ADD_FIGURE(collections.pause_ns, 9, "pause_seconds_total", "counter", "Their pauses.");
+    ADD_FIGURE(collections.longest_pause_ns, 9, "longest_pause_seconds", "gauge",
+               "The longest of them.");
+}
+
 void mmx_write_prometheus(struct mmx_text *text, const struct mmx_report *report) {
     struct writer writer = {text, &report->origin, NULL};
     const struct mmx_snapshot *last = report->history.last;
@@ -86,4 +124,5 @@ void mmx_write_prometheus(struct mmx_text *text, const struct mmx_report *report
                   report->refused_bytes != 0);
     }
     if (last->exact.is_present) add_exact(&writer, &last->exact);
+    if (report->accounts.count) add_accounts(&writer, &report->accounts);
 }

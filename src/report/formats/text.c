@@ -274,6 +274,7 @@ void mmx_write_text(struct mmx_text *text, const struct mmx_report *report) {
                                                         table.peak.tenths[MMX_HOLES],
                                                         table.peak.is_split_estimated});
     add_advice(text, report);
+    mmx_list_accounts(text, report, table.last_moment);
     if (report->profile) mmx_list_sites(text, report, peak, "at peak");
     if (report->profile && report->history.last != peak)
         mmx_list_sites(text, report, report->history.last, table.last_moment);
