@@ -11,4 +11,7 @@
 #define MMX_API extern __attribute__((visibility("default")))
 #endif
 
+#define MMX_LIKELY_(condition) __builtin_expect(!!(condition), 1)
+#define MMX_UNLIKELY_(condition) __builtin_expect(!!(condition), 0)
+
 #endif

@@ -33,10 +33,13 @@ static const char *describe(const char *call, enum mmx_fault fault) {
 }
 
 void mmx_fault(const char *call, const void *address, enum mmx_fault fault) {
-    char buffer[128];
+    mmx_fault_named(call, address, describe(call, fault));
+}
+
+void mmx_fault_named(const char *call, const void *address, const char *fault) {
+    char buffer[MMX_LINE_BYTES];
     struct mmx_text line = mmx_text_in(buffer, sizeof buffer);
-    mmx_text_add(&line, "mmx: %s(0x%zx): %s\n", call, (size_t)(uintptr_t)address,
-                 describe(call, fault));
+    mmx_text_add(&line, "mmx: %s(0x%zx): %s\n", call, (size_t)(uintptr_t)address, fault);
     mmx_fault_print(&line);
     if (mmx_fault_epilogue) mmx_fault_epilogue(call);
     abort();

@@ -13,6 +13,8 @@ enum mmx_fault {
 
 /* Prints one line that names the call, the address and the fault, then aborts. */
 _Noreturn void mmx_fault(const char *call, const void *address, enum mmx_fault fault);
+/* The same for a fault that the caller puts in words. */
+_Noreturn void mmx_fault_named(const char *call, const void *address, const char *fault);
 /* If set, prints what follows that line. */
 extern MMX_HIDDEN void (*mmx_fault_epilogue)(const char *call);
 

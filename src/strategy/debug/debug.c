@@ -18,7 +18,13 @@ static struct mmx_lock *const lock = &mmx_debug_keeper.lock; /* guards the rest 
 static size_t live_blocks, requested_bytes, guard_bytes;     /* read without the lock */
 static uint64_t draws;
 
-static const char *const makers[] = {"malloc", "new", "new[]"};
+static const char makers[][sizeof "mmx_realtime_alloc"] = {
+    [MMX_FAMILY_MALLOC] = "malloc",           [MMX_FAMILY_NEW] = "new",
+    [MMX_FAMILY_NEW_ARRAY] = "new[]",         [MMX_FAMILY_POOL] = "mmx_pool_alloc",
+    [MMX_FAMILY_REGION] = "mmx_region_alloc", [MMX_FAMILY_REALTIME] = "mmx_realtime_alloc",
+    [MMX_FAMILY_REF] = "mmx_ref_alloc",       [MMX_FAMILY_BUFFER] = "mmx_buffer_create",
+    [MMX_FAMILY_ARRAY] = "mmx_array_create",  [MMX_FAMILY_STORE] = "mmx_store_create",
+};
 
 static void start(void) {
     draws = (uintptr_t)&draws; /* so that each run guards another sample */
@@ -60,17 +66,34 @@ static void *allocate(const struct mmx_request *request) {
     return block;
 }
 
+static void check_family(struct mmx_slot slot, enum mmx_family family, const char *call) {
+    if (mmx_likely(slot.record->family == family)) return;
+    char buffer[MMX_FAULT_PHRASE_BYTES];
+    struct mmx_text fault = mmx_text_in(buffer, sizeof buffer);
+    mmx_text_add(&fault, "mismatched %s and %s", makers[slot.record->family], call);
+    mmx_finding(slot, call, buffer);
+}
+
+static bool frees(const char *call) {
+    for (; *call; call++)
+        if (mmx_after_prefix(call, "free") || mmx_after_prefix(call, "delete")) return true;
+    return false;
+}
+
+static MMX_COLD _Noreturn void refuse_freed(struct mmx_slot slot, const char *call) {
+    mmx_finding(slot, call, frees(call) ? "double free" : "use after free");
+}
+
 static MMX_COLD _Noreturn void refuse(struct mmx_slot slot, const char *address, const char *call) {
     if (!slot.record) {
         mmx_unlock(lock);
         mmx_fault(call, address, MMX_FAULT_INTERIOR);
     }
-    if (address != mmx_slot_block(slot))
-        mmx_finding_at(slot, call,
-                       slot.record->state == MMX_SLOT_LIVE ? "interior pointer" : "stale pointer",
-                       address);
-    bool frees = mmx_after_prefix(call, "free") || mmx_after_prefix(call, "delete");
-    mmx_finding(slot, call, frees ? "double free" : "use after free");
+    if (address == mmx_slot_block(slot)) refuse_freed(slot, call);
+    bool is_live = slot.record->state == MMX_SLOT_LIVE;
+    if (is_live && slot.record->family >= MMX_FAMILY_POOL)
+        check_family(slot, MMX_FAMILY_MALLOC, call);
+    mmx_finding_at(slot, call, is_live ? "interior pointer" : "stale pointer", address);
 }
 
 /* Returns with the lock held. */
@@ -81,14 +104,6 @@ MMX_INLINE struct mmx_slot lock_live(const void *block, const char *call) {
                      block != mmx_slot_block(slot)))
         refuse(slot, block, call);
     return slot;
-}
-
-static void check_family(struct mmx_slot slot, enum mmx_family family, const char *call) {
-    if (mmx_likely(slot.record->family == family)) return;
-    char buffer[MMX_FAULT_PHRASE_BYTES];
-    struct mmx_text fault = mmx_text_in(buffer, sizeof buffer);
-    mmx_text_add(&fault, "mismatched %s and %s", makers[slot.record->family], call);
-    mmx_finding(slot, call, buffer);
 }
 
 MMX_INLINE struct mmx_slot lock_intact(const void *block, const char *call) {
@@ -186,6 +201,32 @@ void mmx_debug_set_family(const void *block, enum mmx_family family) {
     lock_live(block, makers[family]).record->family = family;
     mmx_unlock(lock);
     mmx_leave_allocator();
+}
+
+void mmx_debug_expect(const void *address, enum mmx_family family, const char *call) {
+    if (!mmx_is_debugging() || mmx_is_in_allocator()) return;
+    /* Blocks from before the settings were read are another strategy's. */
+    size_t tag = mmx_tag_of(address);
+    if (tag != MMX_TAG_CHOSEN && tag != MMX_TAG_NONE) return;
+    mmx_enter_allocator();
+    mmx_lock(lock);
+    struct mmx_slot slot = mmx_slot_around(address);
+    if (!slot.record) refuse(slot, address, call);
+    if (slot.record->state != MMX_SLOT_LIVE) refuse_freed(slot, call);
+    check_family(slot, family, call);
+    mmx_unlock(lock);
+    mmx_leave_allocator();
+}
+
+void mmx_misuse(const char *call, const void *address, const char *fault) {
+    if (is_checkable(address)) {
+        mmx_enter_allocator();
+        mmx_lock(lock);
+        struct mmx_slot slot = mmx_slot_around(address);
+        if (slot.record) mmx_finding(slot, call, fault);
+        mmx_unlock(lock);
+    }
+    mmx_fault_named(call, address, fault);
 }
 
 static void check_slot(struct mmx_slot slot, const void *call) {

@@ -1,0 +1,3 @@
+#include "strategy/unrouted.h"
+
+MMX_THREAD_LOCAL struct mmx_region *mmx_routed_region;
