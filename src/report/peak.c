@@ -185,6 +185,10 @@ size_t mmx_peak_look(size_t fall_bytes) {
     return step_of(mmx_peek(watch.peak_bytes), FALLING_STEP);
 }
 
+size_t mmx_peak_bytes(void) {
+    return mmx_peek(watch.peak_bytes);
+}
+
 struct mmx_history mmx_history_open(void) {
     unsigned state = __atomic_fetch_or(&watch.state, READING, __ATOMIC_ACQUIRE);
     struct mmx_snapshot *peak = &watch.snapshots[state & PEAK_TURN];

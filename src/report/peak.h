@@ -23,6 +23,9 @@ void mmx_peak_note(void);
  * how many more may be freed before the next look. */
 size_t mmx_peak_look(size_t fall_bytes);
 
+/* The highest total so far, to within a step. */
+size_t mmx_peak_bytes(void);
+
 struct mmx_history {
     const struct mmx_snapshot *peak; /* its total is never below that of `last` */
     const struct mmx_snapshot *last;

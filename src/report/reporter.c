@@ -40,9 +40,10 @@ bool mmx_report_is_due(void) {
     return pid && pid == mmx_process_id();
 }
 
-static void write_report(struct mmx_text *text, const struct mmx_report *report) {
+static void write_report(struct mmx_text *text, const struct mmx_report *report,
+                         enum mmx_format format) {
     const struct mmx_history *history = &report->history;
-    switch (mmx_settings.format) {
+    switch (format) {
     case MMX_FORMAT_TEXT:
         return mmx_write_text(text, report);
     case MMX_FORMAT_JSON:
@@ -73,14 +74,14 @@ static bool open_profile(void) {
            (give_up_spare() && mmx_profile_open(&reporter->profile));
 }
 
-static void gather_accounts(struct mmx_report *report) {
-    report->accounts = mmx_accounts_read(reporter->accounts);
+static void gather_accounts(struct mmx_report *report, struct mmx_account_line *lines) {
+    report->accounts = mmx_accounts_read(lines);
     if (report->history.peak != report->history.last) return;
     for (size_t i = 0; i < report->accounts.count; i++)
-        reporter->accounts[i].held_at_heap_peak = reporter->accounts[i].last.held_bytes;
+        lines[i].held_at_heap_peak = lines[i].last.held_bytes;
 }
 
-static void gather(struct mmx_report *report) {
+static void gather(struct mmx_report *report, enum mmx_format format) {
     report->number++;
     report->history = mmx_history_open();
     if (mmx_watch.is_exact) {
@@ -88,29 +89,35 @@ static void gather(struct mmx_report *report) {
         report->threads = mmx_calls_first_record();
         report->ended_threads = mmx_calls_of_ended_threads();
     }
-    bool wants_profile = mmx_watch.is_sampling && mmx_settings.format != MMX_FORMAT_PROMETHEUS;
+    bool wants_profile = mmx_watch.is_sampling && format != MMX_FORMAT_PROMETHEUS;
     report->profile = wants_profile && open_profile() ? &reporter->profile : NULL;
     mmx_children_read(&report->children);
-    gather_accounts(report);
+    gather_accounts(report, reporter->accounts);
 }
 
-static MMX_COLD void issue(enum mmx_reason reason, int exit_status) {
+static MMX_COLD void compose(struct mmx_text *text, enum mmx_format format, enum mmx_reason reason,
+                             int exit_status) {
     struct mmx_report *report = &reporter->report;
     report->reason = reason;
     report->exit_status = exit_status;
-    gather(report);
-    struct mmx_text text = mmx_text_in(reporter->text, sizeof reporter->text);
-    do write_report(&text, report);
-    while (mmx_text_is_full(&text) && (mmx_text_enlarge(&text) || give_up_spare()));
+    gather(report, format);
+    do write_report(text, report, format);
+    while (mmx_text_is_full(text) && (mmx_text_enlarge(text) || give_up_spare()));
     mmx_history_close();
     if (report->profile) mmx_profile_close(&reporter->profile);
+}
+
+static MMX_COLD void issue(enum mmx_reason reason, int exit_status) {
+    struct mmx_text text = mmx_text_in(reporter->text, sizeof reporter->text);
+    compose(&text, mmx_settings.format, reason, exit_status);
 
     /* When all report, the first speaks for them about a full disk at exit. */
     bool is_ending = reason == MMX_FOR_EXIT;
     bool may_warn = !is_ending || reporter->is_first || mmx_settings.procs.who != MMX_PROCS_ALL;
     /* A person can use the start of a report, but a program would choke on it. */
     if (!mmx_text_is_full(&text) || mmx_settings.format == MMX_FORMAT_TEXT)
-        mmx_output_write(&text, (struct mmx_delivery){report->number, is_ending, may_warn});
+        mmx_output_write(&text,
+                         (struct mmx_delivery){reporter->report.number, is_ending, may_warn});
     mmx_text_discard(&text);
 }
 
@@ -129,13 +136,22 @@ void mmx_report_exit(int status) {
     if (is_reporting || take_turn()) issue(MMX_FOR_EXIT, status);
 }
 
-MMX_COLD void mmx_report_live(enum mmx_reason reason) {
-    if (!mmx_report_is_due() || !take_turn()) return;
+static bool begin_live_report(void) {
+    if (!mmx_report_is_due() || !take_turn()) return false;
     mmx_poke(is_reporting, true);
     mmx_peak_note(); /* an idle program's timeline gets its points from here */
-    if (mmx_peek(reporter->due_pid)) issue(reason, MMX_STATUS_UNKNOWN);
+    return true;
+}
+
+static void end_live_report(void) {
     mmx_poke(is_reporting, false);
     __atomic_store_n(&reporter->is_busy, false, __ATOMIC_RELEASE);
+}
+
+MMX_COLD void mmx_report_live(enum mmx_reason reason) {
+    if (!begin_live_report()) return;
+    if (mmx_peek(reporter->due_pid)) issue(reason, MMX_STATUS_UNKNOWN);
+    end_live_report();
 }
 
 void mmx_report_refusal(size_t size) {
@@ -168,23 +184,60 @@ MMX_COLD void mmx_report_checkpoint(void) {
     plan_checkpoint();
 }
 
-static MMX_COLD void describe_for_programs(struct mmx_origin *origin) {
+static MMX_COLD void describe_for_programs(struct reporter *writer) {
+    struct mmx_origin *origin = &writer->report.origin;
     origin->parent_pid = mmx_process_parent_id();
-    origin->start_unix_ms = mmx_clock_unix_ms();
+    origin->start_unix_ms = mmx_clock_unix_ms() - (mmx_clock_ms() - origin->start_clock_ms);
     if (origin->host.start) return; /* a forked child keeps the rest */
-    struct mmx_text host = mmx_text_in(reporter->host, sizeof reporter->host);
+    struct mmx_text host = mmx_text_in(writer->host, sizeof writer->host);
     mmx_process_add_host_name(&host);
     origin->host = (struct mmx_span){host.bytes, host.length};
-    struct mmx_text command = mmx_text_in(reporter->command, sizeof reporter->command);
+    struct mmx_text command = mmx_text_in(writer->command, sizeof writer->command);
     mmx_file_read("/proc/self/cmdline", &command);
     origin->command = (struct mmx_span){command.bytes, command.length};
+}
+
+/* For a process that keeps no history. */
+static bool compose_moment(struct mmx_text *text, enum mmx_format format) {
+    struct {
+        struct reporter writer;
+        struct mmx_snapshot now;
+    } *moment = mmx_private_memory(sizeof *moment);
+    if (!moment) return false;
+    moment->now.clock_ms = mmx_clock_ms();
+    mmx_totals_read(&moment->now.totals);
+    struct mmx_report *report = &moment->writer.report;
+    *report = (struct mmx_report){.origin = {.program = mmx_role_program(),
+                                             .pid = mmx_process_id(),
+                                             .start_clock_ms = moment->now.clock_ms},
+                                  .reason = MMX_FOR_REQUEST,
+                                  .number = 1,
+                                  .exit_status = MMX_STATUS_UNKNOWN,
+                                  .settings = &mmx_settings,
+                                  .history = {.peak = &moment->now, .last = &moment->now}};
+    if (format != MMX_FORMAT_TEXT) describe_for_programs(&moment->writer);
+    gather_accounts(report, moment->writer.accounts);
+    do write_report(text, report, format);
+    while (mmx_text_is_full(text) && mmx_text_enlarge(text));
+    mmx_os_unmap(moment, sizeof *moment);
+    return !mmx_text_is_full(text);
+}
+
+MMX_COLD bool mmx_report_compose(struct mmx_text *text, enum mmx_format format) {
+    if (!begin_live_report()) return compose_moment(text, format);
+    if (format != MMX_FORMAT_TEXT && !reporter->report.origin.start_unix_ms)
+        describe_for_programs(reporter);
+    compose(text, format, MMX_FOR_REQUEST, MMX_STATUS_UNKNOWN);
+    end_live_report();
+    return !mmx_text_is_full(text);
 }
 
 static bool start_reporting(void) {
     struct mmx_origin *origin = &reporter->report.origin;
     origin->pid = mmx_process_id();
     origin->start_clock_ms = mmx_clock_ms();
-    if (mmx_settings.format != MMX_FORMAT_TEXT) describe_for_programs(origin);
+    origin->start_unix_ms = 0;
+    if (mmx_settings.format != MMX_FORMAT_TEXT) describe_for_programs(reporter);
     plan_checkpoint();
     reporter->due_pid = mmx_peak_start() ? origin->pid : 0;
     /* The command itself leaves a report however soon it is killed. */

@@ -17,6 +17,10 @@ void mmx_report_exit(int status);
 /* A report from a process that goes on. */
 void mmx_report_live(enum mmx_reason reason);
 
+/* The same into `text`, which may be enlarged, and from any process: in one that does not report,
+ * this moment stands for the peak too. False if there is no memory. */
+bool mmx_report_compose(struct mmx_text *text, enum mmx_format format);
+
 /* Follows any request that failed for want of memory, and reports the first that hit MMX_LIMIT. */
 void mmx_report_refusal(size_t size);
 

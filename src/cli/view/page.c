@@ -86,6 +86,21 @@ static json_t *profile_data(const json_t *report) {
         sites_data(json_object_get(json_object_get(report, "profile"), "allocated")));
 }
 
+static json_t *accounts_data(const json_t *accounts) {
+    static const char *const figures[] = {"held", "used", "objects", NULL};
+    json_t *rows = json_array();
+    foreach (account, accounts) {
+        json_t *row = numbers_of(account, (const char *[]){"held_at_heap_peak", "collections",
+                                                           "pause_ns", "longest_pause_ns", NULL});
+        json_object_set_new(row, "family", shown(cli_string(account, "family")));
+        json_object_set_new(row, "name", shown(cli_string(account, "name")));
+        json_object_set_new(row, "peak", numbers_of(json_object_get(account, "peak"), figures));
+        json_object_set_new(row, "exit", numbers_of(json_object_get(account, "exit"), figures));
+        json_array_append_new(rows, row);
+    }
+    return rows;
+}
+
 static json_t *process_data(const json_t *report) {
     json_t *data = point_data(json_object_get(report, "peak"));
     json_object_set_new(data, "pid", number(cli_number(report, "pid")));
@@ -130,6 +145,7 @@ static json_t *page_data(const json_t *ranked) {
     json_object_set_new(data, "peak", snapshot_data(peak));
     json_object_set_new(data, "exit", snapshot_data(json_object_get(report, "exit")));
     json_object_set_new(data, "timeline", points);
+    json_object_set_new(data, "accounts", accounts_data(json_object_get(report, "accounts")));
     json_object_set_new(data, "profile", profile_data(report));
     return data;
 }

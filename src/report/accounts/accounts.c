@@ -144,6 +144,7 @@ static bool dismiss_reader(struct mmx_account *account) {
         __atomic_store_n(&account->reader, NULL, __ATOMIC_SEQ_CST);
     else
         mmx_poke(account->reader, NULL);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
     for (int waits = 0; __atomic_load_n(&account->reports_reading, __ATOMIC_SEQ_CST); waits++) {
         if (waits == READER_WAITS_MAX) return false;
         mmx_clock_sleep_ms(1);
@@ -177,6 +178,11 @@ static size_t raise_to(size_t *most, size_t value) {
                                                         __ATOMIC_RELAXED))
         continue;
     return mmx_max(seen, value);
+}
+
+static struct mmx_holding none_below_zero(struct mmx_holding sum) {
+    return (struct mmx_holding){at_least_zero(sum.held_bytes), at_least_zero(sum.used_bytes),
+                                at_least_zero(sum.objects)};
 }
 
 static void add_figure(size_t *total, size_t *most, size_t change) {
@@ -267,8 +273,7 @@ static struct mmx_account_line copy_line(const struct line *line) {
 
 static void settle(struct mmx_account_line *copy, struct mmx_holding *peak) {
     struct mmx_holding *last = &copy->last;
-    *last = (struct mmx_holding){at_least_zero(last->held_bytes), at_least_zero(last->used_bytes),
-                                 at_least_zero(last->objects)};
+    *last = none_below_zero(*last);
     copy->peak = (struct mmx_holding){raise_to(&peak->held_bytes, last->held_bytes),
                                       raise_to(&peak->used_bytes, last->used_bytes),
                                       raise_to(&peak->objects, last->objects)};
@@ -288,9 +293,7 @@ struct mmx_statement mmx_accounts_read(struct mmx_account_line *lines) {
 
 void mmx_accounts_restart(void) {
     for (struct line *line = books.lines; line; line = line->older) {
-        line->peak = (struct mmx_holding){at_least_zero(line->now.held_bytes),
-                                          at_least_zero(line->now.used_bytes),
-                                          at_least_zero(line->now.objects)};
+        line->peak = none_below_zero(line->now);
         line->collections = (struct mmx_collections){0};
     }
     copy_to_heap_peak();

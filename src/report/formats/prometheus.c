@@ -70,10 +70,14 @@ static void add_exact(struct writer *writer, const struct mmx_exact *exact) {
     add_series(writer, NULL, (struct mmx_span){0}, exact->calls.allocated_bytes);
 }
 
-static void begin_account(const struct writer *writer, const struct mmx_account_line *line) {
+/* Names that differ only in what a label cannot hold must still be separate series. */
+static void begin_account(const struct writer *writer, const struct mmx_account_line *line,
+                          size_t index) {
     begin_series(writer);
     add_label(writer, "family", line->family);
     add_label(writer, "name", mmx_span_of(line->name));
+    if (!mmx_is_fit_for_label(mmx_span_of(line->name)))
+        mmx_text_add(writer->text, ",index=\"%zu\"", index);
     mmx_text_add(writer->text, "} ");
 }
 
@@ -84,7 +88,7 @@ static void add_account_series(const struct writer *writer, const struct mmx_sta
     for (const struct mmx_account_line *line = statement->lines;
          line < statement->lines + statement->count; line++) {
         if (is_of_collectors && !line->collections.count) continue;
-        begin_account(writer, line);
+        begin_account(writer, line, (size_t)(line - statement->lines));
         mmx_text_add_decimal(writer->text, *(const size_t *)((const char *)line + offset),
                              decimals);
         mmx_text_add_char(writer->text, '\n');

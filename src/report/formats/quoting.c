@@ -5,14 +5,18 @@
 /* Gets each character below U+00A0, where all the controls lie. False to have it copied. */
 typedef bool escaper(struct mmx_text *text, unsigned character);
 
+static bool is_low(struct mmx_span span, size_t length) {
+    const unsigned char *bytes = (const unsigned char *)span.start;
+    return length == 1 || (length == 2 && bytes[0] == 0xc2 && bytes[1] < 0xa0);
+}
+
 static void add_escaped(struct mmx_text *text, struct mmx_span span, escaper *escape) {
     while (span.length) {
         const unsigned char *bytes = (const unsigned char *)span.start;
         size_t length = mmx_utf8_length(span);
-        bool is_low = length == 1 || (length == 2 && bytes[0] == 0xc2 && bytes[1] < 0xa0);
         if (!length)
             mmx_text_add(text, REPLACEMENT);
-        else if (!is_low || !escape(text, bytes[length - 1]))
+        else if (!is_low(span, length) || !escape(text, bytes[length - 1]))
             mmx_text_add_span(text, (struct mmx_span){span.start, length});
         length += !length;
         span = (struct mmx_span){span.start + length, span.length - length};
@@ -66,6 +70,15 @@ void mmx_add_json_string(struct mmx_text *text, struct mmx_span span) {
 
 void mmx_add_label_value(struct mmx_text *text, struct mmx_span span) {
     add_quoted(text, span, escape_for_label);
+}
+
+bool mmx_is_fit_for_label(struct mmx_span span) {
+    for (size_t length; span.length; span.start += length, span.length -= length) {
+        length = mmx_utf8_length(span);
+        unsigned last = length ? (unsigned char)span.start[length - 1] : 0;
+        if (!length || (is_low(span, length) && is_control(last) && last != '\n')) return false;
+    }
+    return true;
 }
 
 void mmx_add_folded_frame(struct mmx_text *text, struct mmx_span span) {

@@ -86,6 +86,14 @@ def check_sizes(browser: Browser) -> None:
     assert "36865 to 40960 B" not in browser.texts("#sizes-table td")
 
 
+def check_accounts(browser: Browser) -> None:
+    cells = browser.texts("#accounts td")
+    assert cells[:4] == ["pool", "2.0 MiB", "1.0 MiB", "7"], cells
+    assert cells[-4:] == ["3", "4.500 ms", "0.002 ms", ""], cells
+    browser.choose("#accounts-controls select", "exit")
+    assert browser.texts("#accounts td")[1] == "0 B"
+
+
 def check_sites(browser: Browser) -> None:
     assert browser.texts(SITES)[0] == "row_add shop.cc:11 < main shop.cc:18"
     browser.point_at("#flame button", "page_new")
@@ -107,6 +115,7 @@ def check_hostile_names(browser: Browser) -> None:
     browser.point_at("#flame button", reports.HOSTILE)
     for selector in ("title", "#origin", "#advice", "#tip", "#text", "#processes td", SITES):
         assert reports.HOSTILE in "".join(browser.texts(selector)), selector
+    assert browser.texts("#accounts td.name") == [reports.HOSTILE]
     assert browser.texts("img") == []
 
 
@@ -139,6 +148,8 @@ def main() -> None:
             check_sites(browser)
         with page_of(browser, "narrow-dark", [report], 420, "dark"):
             check_charts(browser, report)
+        with page_of(browser, "accounts", [reports.with_accounts()]):
+            check_accounts(browser)
         with page_of(browser, "bare", [reports.bare()]):
             assert browser.texts("canvas, #flame button") == []
             assert "MMX_PROFILE" in browser.texts("#sites-note")[0]

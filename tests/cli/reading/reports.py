@@ -13,9 +13,22 @@ def stored() -> Any:
     return json.loads(Path(__file__).with_name("format_1.json").read_text())
 
 
+def account(family: str, name: str, held: int, **more: int) -> Any:
+    peak = {"held": held, "used": held // 2, "objects": 7}
+    last = {"held": 0, "used": 0, "objects": 0}
+    figures = {"peak": peak, "exit": last, "held_at_heap_peak": held}
+    return {"family": family, "name": name, **figures, **more}
+
+
+def with_accounts() -> Any:
+    collector = account("gc", "", 1 << 20, collections=3, pause_ns=4500000, longest_pause_ns=2000)
+    return {**stored(), "accounts": [collector, account("pool", "nodes", 2 << 20)]}
+
+
 def hostile() -> list[Any]:
     report = stored()
     report.update(program=HOSTILE, host=HOSTILE, command=[HOSTILE], advice=[{"text": HOSTILE}])
+    report["accounts"] = [account(HOSTILE, HOSTILE, 1)]
     for frame in report["profile"]["frames"]:
         frame.update(name="", function=HOSTILE, file=HOSTILE)
     return [report, {**report, "pid": report["pid"] + 1, "host": "__proto__"}]

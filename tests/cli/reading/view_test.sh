@@ -46,6 +46,17 @@ edit killed.json '.reason = "interval" | .killed_by = 9 | del(.exit_status)'
 mmx 0 view killed.json
 expect 1 '^mmx: shop (pid 13508), ended by signal 9 (Killed); last seen after 0.04 s' out
 
+echo "== accounts, also of a family that a later release has"
+accounts='.accounts = [{family: "gc", name: "", collections: 2, pause_ns: 4500000, longest_pause_ns: 3000000},
+    {family: "later", name: "nodes"}] | .accounts[] += {held_at_heap_peak: 1048576,
+    peak: {held: 3145728, used: 2097152, objects: 5000}, exit: {held: 1048576, used: 0, objects: 0}}'
+edit accounts.json "$accounts"
+mmx 0 view accounts.json
+has "3.0 2.0 5,000 1.0 0.0 0 1.0 later nodes" \
+    "gc: 2 collections paused for 4.500 ms in all, at most 3.000 ms."
+edit accounts.json "$accounts | del(.accounts[1].peak.used)"
+refuses 2 'accounts.1..peak.used is missing' view accounts.json
+
 echo "== many processes are ranked, each by its last report"
 edit many.json 'process(1; "make"; 0), process(2; "cc1"; 10), process(3; "cc1"; 30),
     (process(4; "cc1"; 20) | .number = 10), (process(4; "cc1"; 1) | .number = 9)'
@@ -66,7 +77,8 @@ refuses 2 "needs a process id, not 'x'" view many.json --pid x
 refuses 2 "top needs a number" view many.json --top 0
 
 echo "== other people's text drives neither a terminal nor a browser"
-edit hostile.json '(.program, .host, .command[], .threads[].name, .profile.frames[].name,
+edit hostile.json "$accounts |"'(.accounts[] | .family, .name) = $name |
+    (.program, .host, .command[], .threads[].name, .profile.frames[].name,
     .settings.strategy, .advice[].text) = $name | ., .pid = 1' \
     --arg name $'</script><!--\e[2J\nmmx: forged\xc2\x9b\xe2\x80\xae'
 for command in view "diff old.json" "check --max peak.total=1K"; do

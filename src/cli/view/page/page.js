@@ -72,6 +72,25 @@ function showSizes() {
   draw();
 }
 
+function showAccounts() {
+  const pauseColumn = (title, key) => ({ title, key, show: ns => `${(ns / 1e6).toFixed(3)} ms` });
+  const collectorColumns = [
+    countColumn("collections"), pauseColumn("paused", "pause_ns"), pauseColumn("longest", "longest_pause_ns"),
+  ];
+  const fill = sortableTable(byId("accounts-table"), [
+    { title: "family", key: "family", className: "left" },
+    bytesColumn("held"), bytesColumn("in use", "used"), countColumn("objects"),
+    bytesColumn("held at the heap's peak", "held_at_heap_peak"),
+    ...(data.accounts.some(account => account.collections) ? collectorColumns : []),
+    { title: "name", key: "name", className: "name" },
+  ], "held");
+  const draw = () => fill(data.accounts.map(account => ({ ...account, ...account[moment.value] })));
+  const moment = chooser("Moment", { ...MOMENTS, peak: "at its own peak" }, draw);
+  byId("accounts-controls").append(moment);
+  byId("accounts").hidden = false;
+  draw();
+}
+
 function drawCharts() {
   drawTimeline();
   drawMaps();
@@ -80,6 +99,7 @@ function drawCharts() {
 if (data.processes.length > 1) showProcesses();
 showHeader();
 showParts();
+if (data.accounts.length) showAccounts();
 showSizes();
 if (data.profile) showSites();
 drawCharts();
