@@ -74,7 +74,7 @@ void mmx_fork_handlers_register(void) {
         pthread_atfork(before_fork, in_parent, in_child);
 }
 
-#ifdef HAVE___REGISTER_ATFORK
+#if defined(HAVE___REGISTER_ATFORK) && !defined(MMX_STATIC)
 typedef void handler(void);
 typedef int registrar(handler *prepare, handler *parent, handler *child, void *library);
 MMX_EXPORT registrar __register_atfork;
