@@ -37,12 +37,21 @@ static struct timespec from_ms(uint64_t ms) {
     return (struct timespec){(time_t)(ms / 1000), (long)(ms % 1000 * 1000000)};
 }
 
-uint64_t mmx_clock_ms(void) {
+MMX_INLINE struct timespec read_clock(clockid_t clock) {
     clock_reader *reader = mmx_peek(chosen_reader);
     if (mmx_unlikely(!reader)) reader = choose_reader();
     struct timespec now = {0};
-    reader(CLOCK_MONOTONIC_COARSE, &now);
-    return to_ms(now);
+    reader(clock, &now);
+    return now;
+}
+
+uint64_t mmx_clock_ms(void) {
+    return to_ms(read_clock(CLOCK_MONOTONIC_COARSE));
+}
+
+uint64_t mmx_clock_ns(void) {
+    struct timespec now = read_clock(CLOCK_MONOTONIC);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
 uint64_t mmx_clock_unix_ms(void) {

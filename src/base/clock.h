@@ -6,6 +6,9 @@
 /* Monotonic, in steps of a few milliseconds. Takes no lock, and no system call given a vDSO. */
 uint64_t mmx_clock_ms(void);
 
+/* Monotonic and precise, for a few times the cost. */
+uint64_t mmx_clock_ns(void);
+
 /* Since 1970. A system call. */
 uint64_t mmx_clock_unix_ms(void);
 
