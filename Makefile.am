@@ -19,7 +19,28 @@ endif
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = mmx.pc
 
-EXTRA_DIST = LICENSE README.md docs examples bench scripts
+EXTRA_DIST = .ci .clang-format .clang-tidy LICENSE README.md bench debian docs examples ruff.toml \
+	scripts tests/installed
+
+uninstall-hook:
+	-rmdir "$(DESTDIR)$(includedir)/mmx"
 
 dist-hook:
 	rm -rf $(distdir)/bench/__pycache__
+
+AM_DISTCHECK_CONFIGURE_FLAGS = --enable-static
+
+installed_tests = manual shared
+if BUILD_ARCHIVE
+installed_tests += static
+endif
+if HAVE_COMMAND
+installed_tests += command
+endif
+
+installcheck-local: $(installed_tests:%=installcheck-%-test)
+
+installcheck-%-test:
+	CC='$(CC)' CXX='$(CXX)' PATH='$(bindir)':"$$PATH" LD_LIBRARY_PATH='$(libdir)' \
+		PKG_CONFIG_PATH='$(pkgconfigdir)' MANPATH='$(mandir)' \
+		bash $(srcdir)/tests/installed/$*_test.sh

@@ -11,7 +11,11 @@ AC_PROG_CC
 AC_PROG_CXX dnl Only two tests are in C++; the library builds without it.
 : "${AR_FLAGS=cr}" "${ARFLAGS=cr}"
 AC_SUBST([ARFLAGS])
+dnl libtool's own archive would not do: see src/archive.am.
+AM_CONDITIONAL([BUILD_ARCHIVE], [test "$enable_static" = yes])
+enable_static=no
 LT_INIT([disable-static])
+AC_CHECK_TOOL([OBJCOPY], [objcopy], [false])
 
 # What differs between C libraries and their versions.
 AC_SEARCH_LIBS([pthread_key_create], [pthread])

@@ -12,6 +12,7 @@ CFLAGS=$mmx_saved_cflags
 ])
 
 # MMX_LTO: sets LTO_FLAGS, if the compiler, the archiver and the linker all support it.
+# LTO_PARTIAL_FLAGS is what GCC needs for `-r` to give machine code.
 AC_DEFUN([MMX_LTO], [
 AC_ARG_ENABLE([lto], [AS_HELP_STRING([--disable-lto], [build without link-time optimisation])])
 AC_MSG_CHECKING([for link-time optimisation])
@@ -26,10 +27,14 @@ if test "$enable_lto" != no; then
             break
         fi
     done
+    mmx_flag=-flinker-output=nolto-rel
+    $CC $CFLAGS $LTO_FLAGS $mmx_flag -r -nostdlib -o conftest conftest.$OBJEXT \
+        >&AS_MESSAGE_LOG_FD 2>&1 && LTO_PARTIAL_FLAGS=$mmx_flag
     rm -f conftest conftest.*
 fi
 AC_MSG_RESULT([${LTO_FLAGS:-no}])
 AC_SUBST([LTO_FLAGS])
+AC_SUBST([LTO_PARTIAL_FLAGS])
 ])
 
 # MMX_PKG_CONFIG: only the one for the host, since the build machine's libraries are no use to a

@@ -9,7 +9,7 @@ include tracing.am
 include moving.am
 
 CLEANFILES = libmmx.7 mmx.1
-EXTRA_DIST = libmmx.7.in mmx.1.in make_page.awk
+EXTRA_DIST = libmmx.7.in mmx.1.in list_links.awk make_page.awk
 
 tables = $(top_srcdir)/src/base/strategies.h $(top_srcdir)/src/base/settings.def
 make_page = $(AWK) -v version=$(PACKAGE_VERSION) -f $(srcdir)/make_page.awk $(tables)
@@ -19,3 +19,13 @@ libmmx.7: make_page.awk $(tables) libmmx.7.in Makefile
 
 mmx.1: make_page.awk $(tables) mmx.1.in Makefile
 	$(AM_V_GEN)$(make_page) $(srcdir)/mmx.1.in >$@.tmp && mv $@.tmp $@
+
+list_links = $(AWK) -f $(srcdir)/list_links.awk $(dist_man_MANS:%=$(srcdir)/%) </dev/null
+
+install-data-hook:
+	$(list_links) | while read -r link page; do \
+		ln -sf $$page "$(DESTDIR)$(mandir)/man3/$$link" || exit; \
+	done
+
+uninstall-hook:
+	$(list_links) | while read -r link page; do rm -f "$(DESTDIR)$(mandir)/man3/$$link"; done

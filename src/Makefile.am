@@ -27,3 +27,8 @@ lib_LTLIBRARIES += libmmx-cxx.la
 libmmx_cxx_la_SOURCES = entry/cxx/operators.c
 libmmx_cxx_la_CFLAGS = $(COMMON_CFLAGS) $(LIBRARY_CFLAGS) -fexceptions
 libmmx_cxx_la_LDFLAGS = -avoid-version -Wl,-z,now
+
+EXTRA_DIST = archive.ld
+if BUILD_ARCHIVE
+include archive.am
+endif
