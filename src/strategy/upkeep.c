@@ -6,7 +6,7 @@
 
 /* A heap this small has too little to give back to be worth finding the clock for. */
 #define MIN_HEAP_BYTES MMX_MIB
-enum { TICKS_PER_DELAY = 8, MIN_DELAY_MS = 32 };
+enum { TICKS_PER_DELAY = 8, MIN_DELAY_MS = 32, MAX_IDLE_PER_BUSY = 3 };
 
 static struct mmx_lock lock;  /* only ever tried, except by fork */
 static uint64_t next_tick_ms; /* read without the lock */
@@ -36,15 +36,16 @@ void mmx_upkeep_before(void) {
     if (mmx_unlikely(now_ms >= mmx_peek(next_tick_ms))) tick(now_ms);
 }
 
-/* A large heap that churns has more gaps than any fixed cap allows, and would spend its time
- * faulting them back in. Unless the user has set the cap, it may keep what it has had to. */
+/* A heap that churns has more gaps than any fixed cap allows, and would spend its time faulting
+ * them back in. Unless the user has set the cap, it may keep what it has had to, but only in
+ * proportion to what it uses: a program that frees everything may never call us again. */
 static size_t max_idle_bytes(void) {
     if (!mmx_settings.release_ms) return 0;
     size_t cap = mmx_settings.cache_max_bytes;
     size_t bytes = cap - mmx_min(mmx_caches_capacity(), cap - cap / 8);
     size_t regretted = mmx_peek(mmx_pages.regretted_bytes[MMX_RELEASE_FOR_CAP]);
     if (!regretted || !mmx_settings.cache_is_automatic) return bytes;
-    return mmx_max(bytes, mmx_min(bytes + regretted, mmx_busy_bytes() / 2));
+    return bytes + mmx_min(regretted, mmx_busy_bytes() * MAX_IDLE_PER_BUSY);
 }
 
 void mmx_upkeep_after(void) {

@@ -64,6 +64,7 @@ check_PROGRAMS = \
 	some_operators_replaced_case \
 	sparse_blocks_case \
 	spawn_while_allocating_case \
+	swinging_buffers_case \
 	thread_exit_destructors_case \
 	trim_on_request_case \
 	trim_sleeping_threads_case
