@@ -11,11 +11,15 @@
 #define MAX_DENSITY ((ptrdiff_t)(2 * MMX_TRACT_BYTES))
 /* A block that was filled vouches for this many times its size. */
 #define TRUST_FACTOR 4
+/* Each tract that dense runs open lets this much go on huge pages without evidence. Otherwise one
+ * doubtful run would condemn the whole tract that it opens to small pages. */
+#define STAKE_SHARE 16
 enum { STRETCHES = 32, SAMPLED_PAGES = 6, SKIPS_AFTER_SPARSE = 63 };
 
 static ptrdiff_t density;    /* of recently taken runs; space lock */
+static size_t stake_bytes;   /* likewise */
 static size_t trusted_bytes; /* atomic, and updates may be lost */
-static size_t skips;         /* likewise */
+static size_t skips;         /* the same */
 
 static struct mmx_lock lock; /* guards the rest */
 static struct stretch { char *start, *end; } stretches[STRETCHES];
@@ -73,10 +77,21 @@ static bool spend_trust(size_t size) {
     return true;
 }
 
+static bool spend_stake(size_t size) {
+    if (stake_bytes < size) return false;
+    stake_bytes -= size;
+    return true;
+}
+
+static bool counts_as_dense(size_t size, enum mmx_use use) {
+    if (use == MMX_USE_SPARSE) return size < MMX_TRACT_BYTES && spend_stake(size);
+    return use == MMX_USE_DENSE || spend_trust(size) || spend_stake(size);
+}
+
 bool mmx_huge_wanted(size_t size, enum mmx_use use) {
     if (!is_possible()) return false;
     if (mmx_settings.huge_pages == MMX_HUGE_ON) return true;
-    bool dense = use == MMX_USE_DENSE || (use == MMX_USE_UNKNOWN && spend_trust(size));
+    bool dense = counts_as_dense(size, use);
     /* A run of a tract or more shares little with its neighbours. */
     if (size < MMX_TRACT_BYTES) {
         density += dense ? (ptrdiff_t)size : -SPARSE_WEIGHT * (ptrdiff_t)size;
@@ -132,16 +147,35 @@ static bool promote_tract(struct mmx_keeper *space, char *tract, const char *run
     return true;
 }
 
-void mmx_huge_promote(struct mmx_keeper *space, char *start, size_t size, enum mmx_use use) {
+static bool is_all_huge(char *start, const char *end) {
     char *tract = mmx_align_down(start, MMX_TRACT_BYTES);
-    while (tract < start + size && mmx_tract_is_huge(tract)) tract += MMX_TRACT_BYTES;
-    if (tract >= start + size) return;
-    if (use == MMX_USE_UNKNOWN) observe_previous_run(start);
-    if (!mmx_huge_wanted(size, use)) return;
+    while (tract < end && mmx_tract_is_huge(tract)) tract += MMX_TRACT_BYTES;
+    return tract >= end;
+}
 
-    char *promoted = tract = mmx_align_up(start, MMX_TRACT_BYTES);
-    for (; tract < start + size; tract += MMX_TRACT_BYTES) {
-        if (promote_tract(space, tract, start + size)) continue;
+/* The first tract of a run to promote; `end` or beyond for none. */
+static char *first_to_promote(char *start, char *end, enum mmx_use use) {
+    char *first = mmx_align_up(start, MMX_TRACT_BYTES);
+    char *last = mmx_align_down(end, MMX_TRACT_BYTES);
+    if (!mmx_huge_wanted((size_t)(end - start), use)) {
+        /* Later runs will fill most of the last. */
+        bool is_worth_it = last >= first && density >= MAX_DENSITY / 2;
+        return is_worth_it && spend_stake((size_t)(end - last)) ? last : end;
+    }
+    if (use == MMX_USE_DENSE && first < end)
+        stake_bytes =
+            mmx_min(stake_bytes + MMX_TRACT_BYTES / STAKE_SHARE, mmx_held_bytes() / STAKE_SHARE);
+    return first;
+}
+
+void mmx_huge_promote(struct mmx_keeper *space, char *start, size_t size, enum mmx_use use) {
+    char *end = start + size;
+    if (is_all_huge(start, end)) return;
+    if (use == MMX_USE_UNKNOWN) observe_previous_run(start);
+    char *tract = first_to_promote(start, end, use);
+    char *promoted = tract;
+    for (; tract < end; tract += MMX_TRACT_BYTES) {
+        if (promote_tract(space, tract, end)) continue;
         allow(promoted, tract);
         promoted = tract + MMX_TRACT_BYTES;
     }
