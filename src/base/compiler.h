@@ -8,6 +8,8 @@
 #define MMX_INLINE static inline __attribute__((always_inline))
 #define MMX_NOINLINE __attribute__((noinline))
 #define MMX_COLD __attribute__((noinline, cold))
+/* The priority of a constructor that precedes, or a destructor that follows, the program's own. */
+#define MMX_OUTERMOST 101
 /* The default TLS model goes through __tls_get_addr, which can call malloc. */
 #define MMX_THREAD_LOCAL __attribute__((tls_model("initial-exec"))) __thread
 

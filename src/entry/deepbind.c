@@ -10,7 +10,7 @@
 #include <errno.h>
 #include <pthread.h>
 
-#if defined(__GLIBC__) && (defined(__x86_64__) || defined(__aarch64__))
+#if defined(__GLIBC__) && !defined(MMX_STATIC) && (defined(__x86_64__) || defined(__aarch64__))
 
 static const char *const names[] = {"malloc",
                                     "free",

@@ -34,11 +34,21 @@ static void exit_ends(int status, void *unused) {
     mmx_report_exit(as_parent_sees(status));
 }
 
+#ifdef MMX_STATIC
+/* A program's constructors come after the handler that runs its destructors has been registered.
+ * One that is registered from within that handler runs next. */
+__attribute__((destructor(MMX_OUTERMOST))) static void destructors_end(void) {
+    (void)on_exit(exit_ends, NULL);
+}
+
+static void watch_exit_end(void) {}
+#else
 static void watch_exit_end(void) {
     (void)on_exit(exit_ends, NULL);
 }
+#endif
 #else
-__attribute__((destructor)) static void exit_ends(void) {
+__attribute__((destructor(MMX_OUTERMOST))) static void exit_ends(void) {
     if (mmx_is_debugging()) mmx_debug_check_at_exit();
     mmx_report_exit(MMX_STATUS_UNKNOWN);
 }

@@ -22,16 +22,31 @@ static void start(char *const *environment) {
     mmx_dispatch_start();
 }
 
+#ifdef MMX_STATIC
+/* A static libc allocates while it sets up what our stack walks need. */
+static bool is_libc_ready;
+
+/* The constructors of a program's shared libraries precede ours, and may register fork handlers. */
+static void before_constructors(void) {
+    is_libc_ready = true;
+    mmx_fork_handlers_register();
+}
+__attribute__((used, section(".preinit_array"))) static void (*preinit)(void) = before_constructors;
+#else
+static const bool is_libc_ready = true;
+#endif
+
 /* Until libc's own constructor has run there is no environment, and the defaults serve. */
 MMX_COLD void mmx_start_if_possible(void) {
-    environ ? start(environ) : mmx_os_start();
+    if (is_libc_ready && environ) return start(environ);
+    mmx_os_start();
 }
 
 static void after_fork_in_child(void) {
     if (mmx_reporter_restart()) mmx_live_reports_start();
 }
 
-__attribute__((constructor)) static void on_load(void) {
+__attribute__((constructor(MMX_OUTERMOST))) static void on_load(void) {
     int saved_errno = errno;
     start(environ ? environ : (char *const[]){NULL});
     mmx_fork_handlers_register();
