@@ -6,30 +6,46 @@
 
 struct mmx_pages mmx_pages;
 
-/* Steps through the units of a range, with the pages that the range touches in each. */
+/* Steps through the units of a range, with the pages that the range touches in each. One step
+ * covers whole units of a tract whose books are alike, as most of a large block's are. */
 struct cursor {
     struct mmx_unit *unit;
+    size_t count;
     const char *start; /* of the unit */
     const char *end;   /* of the range */
     unsigned pages;
 };
 
-MMX_INLINE unsigned pages_up_to_end(const struct cursor *at, size_t offset) {
+MMX_INLINE size_t count_alike(const struct cursor *at) {
+    size_t in_tract = MMX_TRACT_BYTES - (uintptr_t)at->start % MMX_TRACT_BYTES;
+    size_t most = mmx_min((size_t)(at->end - at->start), in_tract) / MMX_UNIT_BYTES;
+    const struct mmx_unit *units = at->unit;
+    size_t count = 1;
+    /* Units with no pages differ in why they lost them. */
+    if (!units->held || units->held != at->pages) return count;
+    while (count < most && units[count].held == units->held && units[count].idle == units->idle)
+        count++;
+    return count;
+}
+
+MMX_INLINE void cover(struct cursor *at, size_t offset) {
     size_t end = mmx_min((size_t)(at->end - at->start), MMX_UNIT_BYTES);
-    return mmx_pages_touched(offset, end - offset);
+    at->pages = mmx_pages_touched(offset, end - offset);
+    at->count = offset ? 1 : count_alike(at);
 }
 
 MMX_INLINE struct cursor first_unit(const char *start, const char *end) {
-    struct cursor at = {mmx_unit_of(start), mmx_align_down(start, MMX_UNIT_BYTES), end, 0};
-    at.pages = pages_up_to_end(&at, (size_t)(start - at.start));
+    struct cursor at = {mmx_unit_of(start), 1, mmx_align_down(start, MMX_UNIT_BYTES), end, 0};
+    cover(&at, (size_t)(start - at.start));
     return at;
 }
 
 MMX_INLINE bool next_unit(struct cursor *at) {
-    at->start += MMX_UNIT_BYTES;
+    at->start += at->count * MMX_UNIT_BYTES;
     if (at->start >= at->end) return false;
-    at->unit = mmx_is_aligned(at->start, MMX_SHEET_BYTES) ? mmx_unit_of(at->start) : at->unit + 1;
-    at->pages = pages_up_to_end(at, 0);
+    at->unit =
+        mmx_is_aligned(at->start, MMX_SHEET_BYTES) ? mmx_unit_of(at->start) : at->unit + at->count;
+    cover(at, 0);
     return true;
 }
 
@@ -87,12 +103,13 @@ bool mmx_pages_claim(struct mmx_keeper *keeper, char *start, size_t size, struct
             char *unit_start = (char *)at.start;
             if (!result.dirty_end)
                 result.dirty_start = unit_start + ((size_t)mmx_lowest_bit(dirty) << mmx_page_shift);
-            result.dirty_end =
-                unit_start + ((size_t)(mmx_highest_bit(dirty) + 1) << mmx_page_shift);
+            result.dirty_end = unit_start + (at.count - 1) * MMX_UNIT_BYTES +
+                               ((size_t)(mmx_highest_bit(dirty) + 1) << mmx_page_shift);
         }
         if (idle) {
-            woken += mmx_bytes_in_pages(idle);
-            mmx_poke(unit->idle, (uint16_t)(unit->idle ^ idle));
+            woken += at.count * mmx_bytes_in_pages(idle);
+            uint16_t left = (uint16_t)(unit->idle ^ idle);
+            for (size_t i = 0; i < at.count; i++) mmx_poke(unit[i].idle, left);
         }
         if (dirty != at.pages) {
             result.busy_bytes += mmx_bytes_in_pages(at.pages ^ dirty);
@@ -125,19 +142,24 @@ void mmx_pages_zero(char *block, size_t size, const struct mmx_claim *claim) {
     }
 }
 
-MMX_INLINE size_t make_idle(struct mmx_unit *unit, const char *unit_start, unsigned pages) {
+MMX_INLINE size_t make_idle(struct mmx_unit *unit, size_t count, const char *unit_start,
+                            unsigned pages) {
     pages &= mmx_busy_pages(unit);
     if (!pages) return 0;
-    mmx_poke(unit->idle, (uint16_t)(unit->idle | pages));
-    unit->idle_since = mmx_peek(mmx_pages.stamp);
+    uint16_t idle = (uint16_t)(unit->idle | pages);
+    uint32_t stamp = mmx_peek(mmx_pages.stamp);
+    for (size_t i = 0; i < count; i++) {
+        mmx_poke(unit[i].idle, idle);
+        unit[i].idle_since = stamp;
+    }
     uint32_t *tracts = &mmx_sheet_of(unit_start)->idle_tracts;
     if (!(mmx_peek(*tracts) & mmx_tract_bit(unit_start)))
         __atomic_fetch_or(tracts, mmx_tract_bit(unit_start), __ATOMIC_RELAXED);
-    return mmx_bytes_in_pages(pages);
+    return count * mmx_bytes_in_pages(pages);
 }
 
 size_t mmx_unit_idle(struct mmx_keeper *keeper, const char *unit_start, unsigned pages) {
-    size_t bytes = make_idle(mmx_unit_of(unit_start), unit_start, pages);
+    size_t bytes = make_idle(mmx_unit_of(unit_start), 1, unit_start, pages);
     add_idle(keeper, (ptrdiff_t)bytes);
     return bytes;
 }
@@ -148,7 +170,7 @@ size_t mmx_pages_idle(struct mmx_keeper *keeper, const char *start, const char *
     if (start >= end) return 0;
     size_t bytes = 0;
     struct cursor at = first_unit(start, end);
-    do bytes += make_idle(at.unit, at.start, at.pages);
+    do bytes += make_idle(at.unit, at.count, at.start, at.pages);
     while (next_unit(&at));
     add_idle(keeper, (ptrdiff_t)bytes);
     return bytes;
@@ -166,6 +188,7 @@ size_t mmx_pages_forget(struct mmx_keeper *keeper, const char *start, const char
     size_t bytes = 0;
     struct cursor at = first_unit(start, end);
     do {
+        at.count = 1; /* each has a stamp and a tag of its own */
         if (!(at.unit->idle & at.pages)) continue;
         bytes += mmx_bytes_in_pages(at.unit->idle & at.pages);
         at.unit->held &= (uint16_t)~at.pages;
