@@ -40,12 +40,21 @@ static bool has_prefix(const char *entry) {
     return mmx_after_prefix(entry, MMX_SETTING_PREFIX) || mmx_after_prefix(entry, "mmx_");
 }
 
-/* Otherwise a run that checked nothing would pass for one that found nothing. */
-static bool guard_has_effect(char *const *environment) {
-    if (!mmx_settings.guard_every || mmx_settings.strategy == MMX_STRATEGY_DEBUG) return true;
-    char buffer[64];
+/* Unless told, the user would take a run that looked for nothing for one that found nothing. */
+static const char *find_conflict(void) {
+    if (mmx_settings.guard_every && mmx_settings.strategy != MMX_STRATEGY_DEBUG)
+        return "MMX_GUARD has no effect without MMX_STRATEGY=debug";
+    if (mmx_settings.format >= MMX_FORMAT_PPROF && !mmx_settings.profile_bytes)
+        return "with MMX_PROFILE=off, a pprof or folded report is empty";
+    return NULL;
+}
+
+static bool settings_agree(char *const *environment) {
+    const char *conflict = find_conflict();
+    if (!conflict) return true;
+    char buffer[MMX_LINE_BYTES];
     struct mmx_text line = mmx_text_in(buffer, sizeof buffer);
-    mmx_text_add(&line, "mmx: MMX_GUARD has no effect without MMX_STRATEGY=debug\n");
+    mmx_text_add(&line, "mmx: %s\n", conflict);
     mmx_warn(environment, &line);
     return false;
 }
@@ -60,7 +69,7 @@ static MMX_COLD void read_all(char *const *environment) {
         all_good &= mmx_settings_parse(&draft, *entry, &warning);
         if (warning.length) mmx_warn(environment, &warning);
     }
-    all_good &= guard_has_effect(environment);
+    all_good &= settings_agree(environment);
     if (!all_good) mmx_settings_stop_if_strict();
     if (mmx_settings.verbose) announce(&draft);
 }

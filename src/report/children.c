@@ -4,6 +4,7 @@
 #include "base/shared_memory.h"
 #include "base/spelling.h"
 #include "report/role.h"
+#include <string.h>
 #include <unistd.h>
 
 #define NUMBER_PREFIX "_MMX_CHILDREN="
@@ -14,6 +15,8 @@ struct table {
     char first[MMX_ROLE_MARK_BYTES]; /* whose table this is */
     bool is_locked;                  /* only ever tried, since its holder may have been killed */
     struct mmx_children children;
+    char file[1024];        /* that they all replace, or empty */
+    size_t file_heap_bytes; /* of the report in it; any process, and updates may be lost */
 };
 _Static_assert(sizeof(struct table) <= MMX_SHARED_BYTES, "the table must fit");
 
@@ -25,12 +28,13 @@ static void copy_string(char *to, size_t capacity, const char *from) {
     for (; *from && !mmx_text_is_full(&text); from++) mmx_text_add_char(&text, *from);
 }
 
-void mmx_children_start(const char *program) {
+void mmx_children_start(const char *program, const char *file) {
     static char entry[sizeof NUMBER_PREFIX + 20];
     size_t number;
     table = mmx_shared_memory_create(&number);
     if (!table) return;
     copy_string(table->first, sizeof table->first, mmx_role_mark_of_first());
+    copy_string(table->file, sizeof table->file, file ? file : "");
     copy_string(my_program, sizeof my_program, program);
     struct mmx_text text = mmx_text_in(entry, sizeof entry);
     mmx_text_add(&text, NUMBER_PREFIX "%zu", number);
@@ -64,6 +68,13 @@ void mmx_children_publish(size_t heap_bytes) {
         }
         __atomic_store_n(&table->is_locked, false, __ATOMIC_RELEASE);
     }
+}
+
+bool mmx_children_claim_file(const char *file, size_t heap_bytes, bool is_ending) {
+    if (!table || strcmp(table->file, file) != 0) return true;
+    if (is_ending && heap_bytes < mmx_peek(table->file_heap_bytes)) return false;
+    mmx_poke(table->file_heap_bytes, heap_bytes);
+    return true;
 }
 
 void mmx_children_read(struct mmx_children *children) {

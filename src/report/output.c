@@ -7,6 +7,7 @@
 #include "base/warning.h"
 #include <errno.h>
 #include <limits.h>
+#include <string.h>
 #include <unistd.h>
 
 #define PATH_PREFIX "MMX_OUTPUT="
@@ -153,11 +154,18 @@ static int replace_file(const struct mmx_text *text) {
                                         : mmx_file_replace(file->path, file->temporary, text);
 }
 
+static bool is_replaced(void) {
+    return mmx_settings.format >= MMX_FORMAT_PROMETHEUS && mmx_file_is_replaceable(file->path);
+}
+
+const char *mmx_output_contested_file(void) {
+    return file && strcmp(file->pattern, file->path) == 0 && is_replaced() ? file->path : NULL;
+}
+
 static int write_to_file(const struct mmx_text *text, struct mmx_delivery delivery) {
     int result = expand_pattern(delivery.number);
     if (result < 0) return result;
-    if (mmx_settings.format >= MMX_FORMAT_PROMETHEUS && mmx_file_is_replaceable(file->path))
-        return replace_file(text);
+    if (is_replaced()) return replace_file(text);
     int descriptor = mmx_file_open_to_append(file->path);
     if (descriptor < 0) return descriptor;
     result = write_to(descriptor, text, delivery.is_ending);

@@ -13,6 +13,9 @@
 enum { WAIT_MS = 2, WAITS_MAX = 1500 };
 /* Checkpoints grow apart, so that together they cost a small multiple of the last one. */
 enum { CHECKPOINT_STEP = 8, CHECKPOINT_MIN_BYTES = 1 << 20, CHECKPOINT_MIN_MS = 250 };
+/* One with many stacks is dear. The next waits for growth of this many times its text, or for the
+ * heap to double. */
+enum { CHECKPOINT_TEXTS = 8 };
 /* Enough for a profile's tables and a text that has been enlarged twice. */
 #define SPARE_BYTES (6 * MMX_MIB)
 
@@ -21,6 +24,7 @@ struct reporter {
     size_t due_pid; /* 0 if no report is due. A vfork child shares this, but has another id. */
     bool is_first;
     size_t checkpoint_bytes, checkpoint_ms; /* reaching either calls for the next; any thread */
+    size_t last_text_bytes;                 /* of a report, as a measure of the next one's cost */
     bool is_busy; /* guards the rest; setting it acquires, and clearing it releases */
     void *spare;  /* untouched addresses, for a report after the program has used up the rest */
     struct mmx_report report;
@@ -107,6 +111,12 @@ static MMX_COLD void compose(struct mmx_text *text, enum mmx_format format, enum
     if (report->profile) mmx_profile_close(&reporter->profile);
 }
 
+static bool may_replace_others(bool is_ending) {
+    const char *file = mmx_output_contested_file();
+    return !file || mmx_children_claim_file(file, mmx_snapshot_total(reporter->report.history.peak),
+                                            is_ending);
+}
+
 static MMX_COLD void issue(enum mmx_reason reason, int exit_status) {
     struct mmx_text text = mmx_text_in(reporter->text, sizeof reporter->text);
     compose(&text, mmx_settings.format, reason, exit_status);
@@ -115,7 +125,9 @@ static MMX_COLD void issue(enum mmx_reason reason, int exit_status) {
     bool is_ending = reason == MMX_FOR_EXIT;
     bool may_warn = !is_ending || reporter->is_first || mmx_settings.procs.who != MMX_PROCS_ALL;
     /* A person can use the start of a report, but a program would choke on it. */
-    if (!mmx_text_is_full(&text) || mmx_settings.format == MMX_FORMAT_TEXT)
+    bool is_usable = !mmx_text_is_full(&text) || mmx_settings.format == MMX_FORMAT_TEXT;
+    mmx_poke(reporter->last_text_bytes, text.length);
+    if (is_usable && may_replace_others(is_ending))
         mmx_output_write(&text,
                          (struct mmx_delivery){reporter->report.number, is_ending, may_warn});
     mmx_text_discard(&text);
@@ -165,13 +177,14 @@ void mmx_report_refusal(size_t size) {
         mmx_report_live(MMX_FOR_LIMIT);
 }
 
-static void plan_checkpoint(void) {
+static void plan_checkpoint(size_t last_took_ms) {
     size_t bytes = mmx_held_bytes(), now_ms = mmx_clock_ms();
     size_t age_ms = mmx_report_ms_to(&reporter->report, now_ms);
-    bytes += mmx_max(bytes / CHECKPOINT_STEP, CHECKPOINT_MIN_BYTES);
+    size_t dear_bytes = mmx_min(CHECKPOINT_TEXTS * mmx_peek(reporter->last_text_bytes), bytes);
+    bytes += mmx_max(mmx_max(bytes / CHECKPOINT_STEP, dear_bytes), CHECKPOINT_MIN_BYTES);
     if (bytes > mmx_peek(reporter->checkpoint_bytes)) mmx_poke(reporter->checkpoint_bytes, bytes);
-    mmx_poke(reporter->checkpoint_ms,
-             now_ms + mmx_max(age_ms / CHECKPOINT_STEP, CHECKPOINT_MIN_MS));
+    size_t wait_ms = mmx_max(age_ms / CHECKPOINT_STEP, last_took_ms * CHECKPOINT_STEP);
+    mmx_poke(reporter->checkpoint_ms, now_ms + mmx_max(wait_ms, CHECKPOINT_MIN_MS));
 }
 
 MMX_COLD void mmx_report_checkpoint(void) {
@@ -179,9 +192,10 @@ MMX_COLD void mmx_report_checkpoint(void) {
     if (mmx_held_bytes() < mmx_peek(reporter->checkpoint_bytes) &&
         mmx_clock_ms() < mmx_peek(reporter->checkpoint_ms))
         return;
-    plan_checkpoint(); /* so that other threads go on */
+    uint64_t start_ms = mmx_clock_ms();
+    plan_checkpoint(0); /* so that other threads go on */
     mmx_report_live(MMX_FOR_CHECKPOINT);
-    plan_checkpoint();
+    plan_checkpoint(mmx_clock_ms() - start_ms);
 }
 
 static MMX_COLD void describe_for_programs(struct reporter *writer) {
@@ -238,7 +252,7 @@ static bool start_reporting(void) {
     origin->start_clock_ms = mmx_clock_ms();
     origin->start_unix_ms = 0;
     if (mmx_settings.format != MMX_FORMAT_TEXT) describe_for_programs(reporter);
-    plan_checkpoint();
+    plan_checkpoint(0);
     reporter->due_pid = mmx_peak_start() ? origin->pid : 0;
     /* The command itself leaves a report however soon it is killed. */
     if (mmx_settings.checkpoints && reporter->is_first) mmx_report_live(MMX_FOR_CHECKPOINT);
@@ -269,11 +283,16 @@ static MMX_COLD bool prepare(bool is_first, bool reports) {
     mmx_text_add(&name, "%s", mmx_role_program());
     reporter->report.origin.program = reporter->program;
     reporter->report.settings = &mmx_settings;
-    if (!mmx_output_prepare(reporter->program) || !reports) return false;
+    if (!mmx_output_prepare(reporter->program)) return false;
+    const char *contested = mmx_output_contested_file();
+    if (is_first && (contested || mmx_settings.procs.who == MMX_PROCS_FIRST))
+        mmx_children_start(reporter->program, contested);
+    else if (contested)
+        mmx_children_join(reporter->program);
+    if (!reports) return false;
     if (mmx_settings.format != MMX_FORMAT_TEXT || mmx_settings.stats == MMX_STATS_FULL ||
         mmx_settings.profile_bytes)
         reporter->spare = mmx_private_memory(SPARE_BYTES);
-    if (mmx_settings.procs.who == MMX_PROCS_FIRST) mmx_children_start(reporter->program);
     return start_reporting();
 }
 

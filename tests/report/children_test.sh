@@ -40,6 +40,18 @@ echo "== a program whose children are much smaller says nothing of them"
 run 0 ./large add 30000 1000 fork exec -- ./small add 1000 1000
 expect 0 child err
 
+echo "== a file that each would replace ends with the largest, of this command alone"
+for file in m.prom p.folded; do
+    run 0 MMX_OUTPUT=$file MMX_PROFILE=on timeout 60 make -j1
+    grep -q '"large"\|^large;' $file || fail "$(cat $file)"
+    run 0 MMX_OUTPUT=$file MMX_PROFILE=4K ./small add 1000 1000
+    expect 0 '"large"\|^large;' $file
+done
+run 0 MMX_OUTPUT=m.prom 'MMX_PROCS=*l*' make -j1
+expect 0 small m.prom
+run 0 MMX_OUTPUT=m.prom dash -c './large add 30000 1000; MMX_OUTPUT=own.prom ./small; exit'
+expect 1 '^mmx_running{program="small"' own.prom
+
 echo "== another command's table is left alone"
 run 0 dash -c '_MMX_FIRST=1:1: ./large add 30000 1000; _MMX_CHILDREN=x ./large add 30000 1000; exit'
 expect 0 'largest child large' err

@@ -57,5 +57,7 @@ run 0 MMX_OUTPUT=peak.pprof "$sites"
 expect 1 '^heap profile: [0-9]*: [0-9]* \[[0-9]*: [0-9]*\] @ heap_v2/524288$' peak.pprof
 expect 1 '^1: 10000000 \[.*\] @\( 0x[0-9a-f]*\)*$' peak.pprof
 expect 1 '^MAPPED_LIBRARIES:$' peak.pprof
+run 0 MMX_OUTPUT=peak.pprof MMX_PROFILE=off "$heap"
+expect 1 '^mmx: with MMX_PROFILE=off, a pprof or folded report is empty$' err
 run 0 MMX_FORMAT=pprof-exit "$sites"
 expect 0 '^1: 10000000 ' err
