@@ -40,8 +40,44 @@ static int obstacle_to(const char *path) {
     return !is_special(path) && access(folder, W_OK | X_OK) != 0 ? errno : 0;
 }
 
-void cli_require_writable(const char *path) {
+static bool is_file(const char *path, const struct stat *file) {
+    struct stat status;
+    return stat(path, &status) == 0 && status.st_dev == file->st_dev &&
+           status.st_ino == file->st_ino;
+}
+
+/* A file that does not exist yet may be one that the command is about to make. */
+static bool names_same_file(const char *path, const char *other) {
+    struct stat status;
+    if (stat(other, &status) == 0) return is_file(path, &status);
+    g_autofree char *one = g_canonicalize_filename(path, NULL);
+    g_autofree char *two = g_canonicalize_filename(other, NULL);
+    return g_str_equal(one, two);
+}
+
+void cli_protect_file(const char *path, const char *input) {
+    if (!path || !input || own_stream(path) || is_special(path)) return;
+    if (names_same_file(path, input))
+        cli_fail("cannot write %s: it would replace %s; choose another name", path, input);
+}
+
+static void protect_streams(const char *path) {
+    static const char *const names[] = {"input", "output", "error"};
+    struct stat status;
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO && !own_stream(path); stream++)
+        if (fstat(stream, &status) == 0 && S_ISREG(status.st_mode) && is_file(path, &status))
+            cli_fail("cannot write %s: it would replace the standard %s; choose another name", path,
+                     names[stream]);
+}
+
+void cli_require_writable(const char *path, char *const *operands) {
     if (!*path) cli_fail("the name of the output file is empty");
+    protect_streams(path);
+    for (; *operands; operands++) {
+        const char *equals = strchr(*operands, '=');
+        cli_protect_file(path, *operands);
+        cli_protect_file(path, equals ? equals + 1 : NULL);
+    }
     int error = obstacle_to(path);
     if (!error && !own_stream(path) && is_special(path)) {
         opened_ahead = fopen(path, "we");

@@ -11,7 +11,11 @@ void cli_write_file(const char *path, const char *bytes, size_t length);
 char *cli_try_write_file(const char *path, const char *bytes, size_t length);
 
 /* For use before long work, on the one output. Changes no file. A named pipe waits for its reader
- * here, while a signal can still end the wait. */
-void cli_require_writable(const char *path);
+ * here, while a signal can still end the wait. Refuses the file of a standard stream, and one that
+ * an operand names, as FILE or NAME=FILE. */
+void cli_require_writable(const char *path, char *const *operands);
+
+/* Fails if writing `path` would replace `input`. Either may be NULL. */
+void cli_protect_file(const char *path, const char *input);
 
 #endif

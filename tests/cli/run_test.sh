@@ -35,6 +35,34 @@ refuses 125 'cannot find the library missing.so' run --library missing.so touch 
 refuses 125 'mmx view REPORT -o r.html' run -o r.html touch ran
 [[ ! -e ran ]] || fail "the command ran"
 
+echo "== the report replaces nothing that the command is known to use"
+mkdir bin
+cp "$subject" bin/app
+cp "$LIBMMX" copy.so
+echo precious >data
+ln -s data link
+for subcommand in run:125 compare:2; do
+    refused=(refuses "${subcommand#*:}" 'it would replace' "${subcommand%:*}")
+    "${refused[@]}" -o bin/app ./bin/app
+    PATH=$PWD/bin:$PATH "${refused[@]}" -o bin/app app
+    "${refused[@]}" -o link cat data
+    "${refused[@]}" -o data dd if=./data
+    "${refused[@]}" -o data cat <link
+    "${refused[@]}" -o out true
+    "${refused[@]}" -o made touch ./made
+    "${refused[@]}" -o copy.so --library copy.so true
+done
+refuses 2 'it would replace data' compare -o data -i data cat
+cmp "$subject" bin/app
+cmp "$LIBMMX" copy.so
+expect 1 '^precious$' link
+mmx 0 run -qo /dev/null cat /dev/null
+
+echo "== one line, on the largest process"
+mmx 0 run --stats line sh -c '"$0" hold 3 | cat' "$subject"
+expect 1 '' err
+expect 1 '^mmx: subject_helper (pid [0-9]*), exit 0 .* peak 3\.. MiB ' err
+
 echo "== the whole tree, from any folder"
 mkdir '100%p'
 TMPDIR=100%p mmx 0 run -o r.json sh -c 'cd /; "$0" hold 3; "$0" hold 9 | cat' "$subject"
@@ -64,6 +92,11 @@ echo "== checkpoints are few"
 run 0 MMX_CHECKPOINTS=on MMX_OUTPUT=steps.json "$subject" hold 40
 jq -es '.[0].number == 1 and length > 10 and length < 100 and
     all(.[:-1][]; .reason == "checkpoint")' steps.json || fail "$(wc -l steps.json)"
+
+echo "== and fewer when they are long"
+run 0 MMX_CHECKPOINTS=on MMX_PROFILE=all MMX_OUTPUT=long.json "$subject" sites 13
+last=$(tail -n 1 long.json | wc -c)
+(($(wc -c <long.json) < 4 * last)) || fail "$(awk '{ print length }' long.json)"
 
 echo "== reports that were asked for are all saved"
 mmx 0 run -o r.json --signal USR2 bash -c 'kill -USR2 $$; until grep -qs "reason.:.signal" \
@@ -123,7 +156,7 @@ holds r.json '.program == "true"'
 echo "== a report that cannot be saved is still printed"
 mkdir gone
 for path in /dev/full gone/r.json; do
-    mmx 125 run -o $path sh -c '[ $0 = /dev/full ] || rmdir gone' $path
+    mmx 125 run -o $path sh -c "[ $path = /dev/full ] || rmdir gone"
     expect 1 '^At peak' err
     expect 1 "^mmx: cannot write $path: No s" err
 done

@@ -10,6 +10,8 @@
 /* Indents a line under its verdict. */
 #define DETAIL "         "
 
+enum { FAILURES_NAMED = 3 };
+
 /* Each is also the exit status. */
 enum verdict { PASS, OVER, UNKNOWN = CLI_EXIT_TROUBLE };
 
@@ -140,6 +142,17 @@ static void parse_budgets(GArray *budgets, const GPtrArray *typed, bool is_on_gr
     }
 }
 
+/* A run that failed early may be within its budget for that reason alone. */
+static void warn_of_failures(const json_t *ranked, const char *where) {
+    size_t count = 0;
+    foreach (report, ranked)
+        if (cli_number(report, "exit_status") && count++ < FAILURES_NAMED)
+            cli_warn("%s%s (pid %zu) exited with status %zu", where, cli_string(report, "program"),
+                     cli_number(report, "pid"), cli_number(report, "exit_status"));
+    if (count > FAILURES_NAMED)
+        cli_warn("%s%zu processes in all exited with a status other than 0", where, count);
+}
+
 static int check(char **paths) {
     g_autoptr(GArray) budgets = g_array_new(false, false, sizeof(struct cli_budget));
     parse_budgets(budgets, typed_limits, false);
@@ -151,11 +164,11 @@ static int check(char **paths) {
     struct cli_pair pair = baseline_path
                                ? cli_load_pair(baseline_path, paths, filter)
                                : (struct cli_pair){NULL, cli_load_processes(paths, filter)};
-    const json_t *largest = json_array_get(pair.after, 0);
-    if (pair.before) cli_warn_of_differences(json_array_get(pair.before, 0), largest);
-    if (cli_number(largest, "exit_status"))
-        cli_warn("%s exited with status %zu", cli_string(largest, "program"),
-                 cli_number(largest, "exit_status"));
+    if (pair.before) {
+        cli_warn_of_differences(json_array_get(pair.before, 0), json_array_get(pair.after, 0));
+        warn_of_failures(pair.before, "in the baseline, ");
+    }
+    warn_of_failures(pair.after, "");
     enum verdict overall = PASS;
     for (size_t i = 0; i < budgets->len; i++) {
         enum verdict verdict =

@@ -87,7 +87,10 @@ static void prepare_method(void) {
 }
 
 static int compare(char **command) {
-    if (json_path) cli_require_writable(json_path);
+    g_autofree char *program = g_find_program_in_path(command[0]);
+    cli_protect_file(json_path, program);
+    cli_protect_file(json_path, method.input_path);
+    if (json_path) cli_require_writable(json_path, command);
     g_autofree char *obstacle = cli_preload_obstacle(command[0]);
     if (obstacle) cli_fail("%s, so every candidate would be the same", obstacle);
     bool watches_pipe = !method.input_path && !warn_of_piped_input();
@@ -97,6 +100,7 @@ static int compare(char **command) {
     g_autofree struct cli_result *results = g_new0(struct cli_result, candidates->len);
     for (guint i = 0; i < candidates->len; i++) {
         results[i].candidate = &g_array_index(candidates, struct cli_candidate, i);
+        cli_protect_file(json_path, results[i].candidate->library);
         results[i].runs = g_array_new(false, false, sizeof(struct cli_trial));
     }
     struct cli_comparison comparison = {

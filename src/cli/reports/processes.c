@@ -2,14 +2,6 @@
 #include "cli/message.h"
 #include <fnmatch.h>
 
-struct gathering {
-    char *const *paths;
-    guint64 pid; /* 0 for any */
-    const char *program;
-    GHashTable *latest; /* a report, by what tells its process from all others */
-    json_t *largest;
-};
-
 /* The details are most of a report's memory, and a parallel build leaves thousands of reports. */
 static void drop_details(json_t *report) {
     json_object_del(report, "profile");
@@ -22,8 +14,8 @@ static void drop_details(json_t *report) {
     }
 }
 
-static void gather(json_t *report, void *context) {
-    struct gathering *gathering = context;
+void cli_gather(json_t *report, void *context) {
+    struct cli_gathering *gathering = context;
     const char *program = cli_string(report, "program");
     if ((gathering->pid && gathering->pid != cli_number(report, "pid")) ||
         (gathering->program && fnmatch(gathering->program, program, 0) != 0))
@@ -56,8 +48,8 @@ static void release(void *report) {
     json_decref(report);
 }
 
-static struct gathering start_gathering(char *const *paths, struct cli_filter filter) {
-    struct gathering gathering = {
+struct cli_gathering cli_start_gathering(char *const *paths, struct cli_filter filter) {
+    struct cli_gathering gathering = {
         .paths = paths,
         .program = filter.program,
         .latest = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, release)};
@@ -69,16 +61,12 @@ static struct gathering start_gathering(char *const *paths, struct cli_filter fi
 /* Returns NULL, or the first problem. */
 static void *gather_files(void *gathering) {
     char *problem = NULL;
-    for (char *const *path = ((struct gathering *)gathering)->paths; *path && !problem; path++)
-        problem = cli_read_reports(*path, gather, gathering);
+    for (char *const *path = ((struct cli_gathering *)gathering)->paths; *path && !problem; path++)
+        problem = cli_read_reports(*path, cli_gather, gathering);
     return problem;
 }
 
-static json_t *finish_gathering(struct gathering *gathering, const char *problem) {
-    if (problem) cli_fail("%s", problem);
-    if (!gathering->largest)
-        cli_fail("%s%s: no process matches; mmx view lists them", gathering->paths[0],
-                 gathering->paths[1] ? " and the other files" : "");
+json_t *cli_rank_processes(struct cli_gathering *gathering) {
     g_autoptr(GList) sorted = g_list_sort_with_data(g_hash_table_get_values(gathering->latest),
                                                     compare_ranks, gathering->largest);
     json_t *ranked = json_array();
@@ -87,8 +75,16 @@ static json_t *finish_gathering(struct gathering *gathering, const char *problem
     return ranked;
 }
 
+static json_t *finish_gathering(struct cli_gathering *gathering, const char *problem) {
+    if (problem) cli_fail("%s", problem);
+    if (!gathering->largest)
+        cli_fail("%s%s: no process matches; mmx view lists them", gathering->paths[0],
+                 gathering->paths[1] ? " and the other files" : "");
+    return cli_rank_processes(gathering);
+}
+
 json_t *cli_load_processes(char *const *paths, struct cli_filter filter) {
-    struct gathering gathering = start_gathering(paths, filter);
+    struct cli_gathering gathering = cli_start_gathering(paths, filter);
     return finish_gathering(&gathering, gather_files(&gathering));
 }
 
@@ -98,8 +94,8 @@ struct cli_pair cli_load_pair(const char *before_path, char *const *after_paths,
     if (g_str_equal(before_path, "-") && g_strv_contains((const char *const *)after_paths, "-"))
         cli_fail("the standard input can be only one of the two reports");
     char *before_paths[] = {(char *)before_path, NULL};
-    struct gathering before = start_gathering(before_paths, filter);
-    struct gathering after = start_gathering(after_paths, filter);
+    struct cli_gathering before = cli_start_gathering(before_paths, filter);
+    struct cli_gathering after = cli_start_gathering(after_paths, filter);
     GThread *reader = g_thread_new("reader", gather_files, &before);
     const char *problem = gather_files(&after);
     struct cli_pair pair = {.before = finish_gathering(&before, g_thread_join(reader))};

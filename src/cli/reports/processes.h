@@ -27,6 +27,18 @@ size_t cli_parse_rows(const char *typed);
  * NULL. Fails with a message if a file is bad or no process is left. */
 json_t *cli_load_processes(char *const *paths, struct cli_filter filter);
 
+/* Its steps, for reports that are in no file; `paths` may then be NULL. */
+struct cli_gathering {
+    char *const *paths;
+    guint64 pid; /* 0 for any */
+    const char *program;
+    GHashTable *latest; /* a report, by what tells its process from all others */
+    json_t *largest;
+};
+struct cli_gathering cli_start_gathering(char *const *paths, struct cli_filter filter);
+cli_report_visitor cli_gather;
+json_t *cli_rank_processes(struct cli_gathering *gathering);
+
 struct cli_pair {
     json_t *before, *after;
 };

@@ -25,7 +25,6 @@ static bool restore_settings(const json_t *saved, struct mmx_settings *settings)
     bool releases = json_is_number(json_object_get(saved, "release_ms"));
     settings->release_ms = releases ? cli_number(saved, "release_ms") : MMX_NEVER;
     settings->profile_bytes = cli_number(saved, "profile");
-    settings->stats = MMX_STATS_SHORT; /* the snapshots say whether there is more to print */
     return are_known;
 }
 
@@ -194,11 +193,12 @@ static GString *write_text(const struct mmx_report *report) {
     }
 }
 
-char *cli_report_text(const json_t *saved) {
+static char *text_at(enum mmx_stats_level level, const json_t *saved) {
     const json_t *at_peak = json_object_get(saved, "peak"),
                  *at_exit = json_object_get(saved, "exit");
     struct mmx_settings settings;
     bool are_known = restore_settings(json_object_get(saved, "settings"), &settings);
+    settings.stats = level;
     unround_step(&settings, saved);
     build_classes(&settings);
     g_autoptr(cli_stacks) stacks = cli_restore_stacks(saved);
@@ -218,7 +218,17 @@ char *cli_report_text(const json_t *saved) {
     report.accounts = (struct mmx_statement){lines, json_array_size(accounts)};
     report.profile = stacks ? &stacks->profile : NULL;
     GString *text = write_text(&report);
-    if (!are_known) show_saved_settings(text, json_object_get(saved, "settings"));
+    if (!are_known && level != MMX_STATS_LINE)
+        show_saved_settings(text, json_object_get(saved, "settings"));
     if (cli_number(saved, "killed_by")) show_killing(text, saved);
     return g_string_free(text, false);
+}
+
+/* The snapshots say whether there is more to print. */
+char *cli_report_text(const json_t *report) {
+    return text_at(MMX_STATS_SHORT, report);
+}
+
+char *cli_report_line(const json_t *report) {
+    return text_at(MMX_STATS_LINE, report);
 }

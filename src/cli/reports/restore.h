@@ -8,7 +8,8 @@
 size_t cli_part(const json_t *figures, enum mmx_part part);
 struct mmx_size_totals cli_restore_size(const json_t *size);
 
-/* The library's own text for the report, for g_free. */
+/* The library's own text for the report, whole or as one line, for g_free. */
 char *cli_report_text(const json_t *report);
+char *cli_report_line(const json_t *report);
 
 #endif

@@ -4,7 +4,7 @@
 #include "cli/output.h"
 #include "cli/preload.h"
 #include "cli/reports/processes.h"
-#include "cli/scratch.h"
+#include "cli/reports/restore.h"
 #include "cli/settings.h"
 #include "cli/symbols.h"
 #include "cli/terminal.h"
@@ -44,10 +44,6 @@ static char **make_environment(const char *library) {
             cli_fail("%s is given more values; to try several, use mmx compare", entry);
         cli_environment_put(&environment, entry, given != NULL);
     }
-    if (cli_check_settings(environment, NULL).stats == MMX_STATS_OFF)
-        cli_fail("with MMX_STATS=off there would be nothing to report");
-    if (g_getenv("MMX_OUTPUT") || g_getenv("MMX_FORMAT"))
-        cli_warn("MMX_OUTPUT and MMX_FORMAT have no effect here; use -o FILE");
     cli_collect_prepare(&environment);
     return environment;
 }
@@ -64,7 +60,8 @@ struct outcome {
     int status;
     bool child_reported, child_finished;
     size_t report_count, unfinished_count;
-    GString *reports; /* one to a line */
+    GString *saved; /* one report to a line, if there is an output file */
+    struct cli_gathering processes;
 };
 
 static void execute(char **command, char **environment, struct outcome *outcome) {
@@ -103,9 +100,12 @@ static void take_report(json_t *report, void *context) {
         outcome->unfinished_count++;
     }
     if (is_empty) return;
-    if (output_path) cli_add_symbols(report);
-    json_dump_callback(report, append_json, outcome->reports, JSON_COMPACT);
-    g_string_append_c(outcome->reports, '\n');
+    if (output_path) {
+        cli_add_symbols(report);
+        json_dump_callback(report, append_json, outcome->saved, JSON_COMPACT);
+        g_string_append_c(outcome->saved, '\n');
+    }
+    if (!is_quiet) cli_gather(report, &outcome->processes);
 }
 
 static void explain_gaps(const struct outcome *outcome, const char *program) {
@@ -119,14 +119,14 @@ static void explain_gaps(const struct outcome *outcome, const char *program) {
                  outcome->unfinished_count);
 }
 
-static _Noreturn void explain_silence(const struct outcome *outcome, char **environment,
-                                      const char *program, const char *library) {
-    struct mmx_settings settings = cli_check_settings(environment, NULL);
+static _Noreturn void explain_silence(const struct outcome *outcome,
+                                      const struct mmx_settings *settings, const char *program,
+                                      const char *library) {
     explain_gaps(outcome, program);
     if (outcome->child_reported) cli_fail("no report");
-    if (settings.procs.who == MMX_PROCS_MATCHING)
+    if (settings->procs.who == MMX_PROCS_MATCHING)
         cli_fail("no report: no program whose name matches '%.*s' reported",
-                 (int)settings.procs.pattern.length, settings.procs.pattern.start);
+                 (int)settings->procs.pattern.length, settings->procs.pattern.start);
     if (WIFSIGNALED(outcome->status))
         cli_fail("no report: %s was killed by %s before it wrote one", program,
                  cli_signal_name(WTERMSIG(outcome->status)));
@@ -134,21 +134,25 @@ static _Noreturn void explain_silence(const struct outcome *outcome, char **envi
              WEXITSTATUS(outcome->status), library, g_get_tmp_dir());
 }
 
-static void print_reports(const GString *reports) {
-    g_autofree char *path = g_build_filename(cli_scratch_folder(), "reports", NULL);
-    cli_write_file(path, reports->str, reports->len);
-    json_auto_t *ranked = cli_load_processes((char *[]){path, NULL}, (struct cli_filter){0});
-    cli_scratch_remove();
-    cli_add_symbols(json_array_get(ranked, 0));
-    g_autofree char *text = cli_view_summary(ranked);
+static void print_reports(const json_t *ranked, bool is_one_line) {
+    json_t *largest = json_array_get(ranked, 0);
+    if (!is_one_line) cli_add_symbols(largest);
+    g_autofree char *text = is_one_line ? cli_report_line(largest) : cli_view_summary(ranked);
     fputs(text, stderr);
+}
+
+static void check_output_path(char **command, const char *library) {
+    if (g_str_has_suffix(output_path, ".html"))
+        cli_fail("-o saves JSON; mmx view REPORT -o %s makes a page of that", output_path);
+    g_autofree char *program = g_find_program_in_path(command[0]);
+    cli_protect_file(output_path, program);
+    cli_protect_file(output_path, library);
+    cli_require_writable(output_path, command);
 }
 
 static int run(char **command) {
     g_autofree char *library = cli_find_library(chosen_library);
-    if (output_path && g_str_has_suffix(output_path, ".html"))
-        cli_fail("-o saves JSON; mmx view REPORT -o %s makes a page of that", output_path);
-    if (output_path) cli_require_writable(output_path);
+    if (output_path) check_output_path(command, library);
     g_autofree char *obstacle = cli_preload_obstacle(command[0]);
     /* A static launcher may yet start programs that can be watched. */
     if (obstacle && !cli_setting_values(MMX_SETTING_PROCS))
@@ -157,15 +161,23 @@ static int run(char **command) {
 
     cli_signals_hold(CLI_ALL_SIGNALS);
     g_auto(GStrv) environment = make_environment(library);
-    g_autoptr(GString) reports = g_string_new(NULL);
-    struct outcome outcome = {.reports = reports};
+    struct mmx_settings settings = cli_check_settings(environment, NULL);
+    if (settings.stats == MMX_STATS_OFF)
+        cli_fail("with MMX_STATS=off there would be nothing to report");
+    if (g_getenv("MMX_OUTPUT") || g_getenv("MMX_FORMAT"))
+        cli_warn("MMX_OUTPUT and MMX_FORMAT have no effect here; use -o FILE");
+
+    g_autoptr(GString) saved = g_string_new(NULL);
+    struct outcome outcome = {.saved = saved,
+                              .processes = cli_start_gathering(NULL, (struct cli_filter){0})};
     execute(command, environment, &outcome);
     cli_collect(take_report, &outcome);
-    if (!outcome.report_count) explain_silence(&outcome, environment, command[0], library);
+    if (!outcome.report_count) explain_silence(&outcome, &settings, command[0], library);
 
     g_autofree char *problem =
-        output_path ? cli_try_write_file(output_path, reports->str, reports->len) : NULL;
-    if (!is_quiet) print_reports(reports);
+        output_path ? cli_try_write_file(output_path, saved->str, saved->len) : NULL;
+    if (!is_quiet)
+        print_reports(cli_rank_processes(&outcome.processes), settings.stats == MMX_STATS_LINE);
     explain_gaps(&outcome, command[0]);
     if (problem) cli_fail("%s", problem);
     if (WIFSIGNALED(outcome.status)) cli_die_of(WTERMSIG(outcome.status));

@@ -6,7 +6,6 @@
 #include "cli/symbols.h"
 #include "cli/view/page.h"
 #include "cli/view/text.h"
-#include <sys/stat.h>
 
 static struct cli_filter filter;
 static const char *output_path, *typed_rows;
@@ -17,20 +16,10 @@ static bool wants_page(const char *path) {
     return as_page || g_str_has_suffix(lower, ".html") || g_str_has_suffix(lower, ".htm");
 }
 
-static void protect_reports(char *const *paths, const char *path) {
-    struct stat output, input;
-    if (stat(path, &output) != 0 || !S_ISREG(output.st_mode)) return;
-    for (; *paths; paths++)
-        if (stat(*paths, &input) == 0 && input.st_dev == output.st_dev &&
-            input.st_ino == output.st_ino)
-            cli_fail("%s is one of the reports; give the output another name", path);
-}
-
 static int view(char **paths) {
     const char *path = output_path ? output_path : "-";
     size_t rows = cli_parse_rows(typed_rows);
-    cli_require_writable(path);
-    protect_reports(paths, path);
+    cli_require_writable(path, paths);
     const json_t *ranked = cli_load_processes(paths, filter);
     cli_add_symbols(json_array_get(ranked, 0));
     g_autofree char *output =

@@ -31,6 +31,17 @@ mmx 1 check many.json --max exit.blocks=1000
 has "process: leaky (pid 2), the worst of 2"
 mmx 0 check many.json --max exit.blocks=1000 --program big
 
+echo "== any process that failed is pointed out"
+edit failed.json 'process(1; "cc1"; 50), (process(2; "make"; 0) | .exit_status = 2)'
+mmx 0 check failed.json --max peak.total=1G
+expect 1 '^mmx: make (pid 2) exited with status 2$' err
+mmx 0 check many.json --baseline failed.json --max-growth peak.total=1G
+expect 1 '^mmx: in the baseline, make (pid 2) exited with status 2$' err
+edit failed.json 'process(range(1; 10); "grep"; 0) | .exit_status = 1'
+mmx 0 check failed.json --max peak.total=1G
+expect 3 'exited with status 1$' err
+expect 1 '^mmx: 9 processes in all ' err
+
 echo "== what cannot be told never passes"
 refuses 2 'absent.json: No such file' check absent.json --max peak.total=1G
 refuses 2 'absent.json: No such file' check old.json --baseline absent.json --max-growth peak.total=1G

@@ -101,5 +101,6 @@ mmx 0 view old.json -o saved.txt
 expect 1 '^At peak' saved.txt
 refuses 2 'absent.json' view absent.json -o plain.html
 expect 1 '^</html>' plain.html
-refuses 2 'old.json is one of the reports' view old.json -o ./old.json
+refuses 2 'cannot write ./old.json: it would replace old.json' view old.json -o ./old.json
+refuses 2 'it would replace the standard input' view - -o old.json <old.json
 cmp old.json "$stored"
