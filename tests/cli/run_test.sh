@@ -47,7 +47,7 @@ for subcommand in run:125 compare:2; do
     PATH=$PWD/bin:$PATH "${refused[@]}" -o bin/app app
     "${refused[@]}" -o link cat data
     "${refused[@]}" -o data dd if=./data
-    "${refused[@]}" -o data cat <link
+    "${refused[@]}" -o data cat <./link
     "${refused[@]}" -o out true
     "${refused[@]}" -o made touch ./made
     "${refused[@]}" -o copy.so --library copy.so true

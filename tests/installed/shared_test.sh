@@ -17,4 +17,4 @@ report r.json ./linked
 holds r.json '.exit | .requested + .not_resident >= 4000000'
 readelf --dynamic linked | grep -F '[libmmx.so.0]' || fail "the program does not need libmmx.so.0"
 
-run_examples
+run_examples -O2

@@ -102,5 +102,6 @@ expect 1 '^At peak' saved.txt
 refuses 2 'absent.json' view absent.json -o plain.html
 expect 1 '^</html>' plain.html
 refuses 2 'cannot write ./old.json: it would replace old.json' view old.json -o ./old.json
+# shellcheck disable=SC2094 # that is the mistake
 refuses 2 'it would replace the standard input' view - -o old.json <old.json
 cmp old.json "$stored"
