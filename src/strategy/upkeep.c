@@ -14,7 +14,8 @@ static bool is_sweeping;
 
 /* Caches are emptied under the old stamp, so what they held need not wait a second time. */
 static MMX_NOINLINE void tick(uint64_t now_ms) {
-    if (!mmx_try_lock(&lock)) return;
+    /* If the holder is off its processor, every slow path of every thread comes here. */
+    if (mmx_peek(lock.is_held) || !mmx_try_lock(&lock)) return;
     /* Another thread may have been here since we read the clock. */
     if (now_ms >= next_tick_ms) {
         uint32_t delay_ms = (uint32_t)mmx_clamp(mmx_settings.release_ms, MIN_DELAY_MS, INT32_MAX);
