@@ -133,6 +133,27 @@ START_TEST(magazines_keep_within_the_cap) {
 }
 END_TEST
 
+static void cycle_medium_sizes(void *closed_classes) {
+    for (int round = 0; round < 2000; round++)
+        for (size_t i = mmx_classes.first_medium; i < mmx_classes.count; i++)
+            cycle(1, mmx_class_bytes(i) - 32);
+    size_t closed = 0;
+    for (size_t i = mmx_classes.first_medium; i < mmx_classes.count; i++)
+        closed += !mmx_magazine_of(mmx_my_cache, i)->bottom;
+    *(size_t *)closed_classes = closed;
+}
+
+START_TEST(a_busy_thread_earns_magazines_unless_the_user_set_the_cap) {
+    heap_start(_i ? "MMX_CACHE_MAX=64M" : "");
+    for (size_t size = 512; size <= 1024; size += 16) cycle(3 * MMX_MIB / 2 / size, size);
+    ck_assert_uint_ge(mmx_caches_capacity(), 30 * MMX_MIB); /* the shared budget is spent */
+    size_t closed_classes;
+    worker_run(0, cycle_medium_sizes, &closed_classes);
+    ck_assert_int_eq(closed_classes > 0, _i);
+    invariants_check(NULL, 0);
+}
+END_TEST
+
 START_TEST(a_resting_thread_is_relieved_and_carries_on) {
     heap_start("");
     struct mmx_cache *cache = filled_by_worker(0);
@@ -223,6 +244,7 @@ Suite *test_suite(void) {
     tcase_add_test(tests, a_thread_that_only_frees_sends_the_blocks_home);
     tcase_add_test(tests, no_block_is_handed_out_marked_as_free);
     tcase_add_loop_test(tests, magazines_keep_within_the_cap, 0, 2);
+    tcase_add_loop_test(tests, a_busy_thread_earns_magazines_unless_the_user_set_the_cap, 0, 2);
     tcase_add_loop_test(tests, a_resting_thread_is_relieved_and_carries_on, 0, 2);
     tcase_add_test(tests, a_push_that_was_under_way_survives_the_relief);
     tcase_add_test(tests, a_thread_that_may_be_running_is_left_to_empty_its_own);

@@ -11,6 +11,10 @@ enum { FIRST_DEPTH = 32, WORKING_DEPTH = 128 };
 /* A thread may have this much for small classes, and again for medium ones, whatever the others
  * have taken. */
 #define ASSURED_BYTES MMX_MIB
+/* It earns more with each medium request that a chunk has to serve for want of budget, at about
+ * the rate at which faulting the pages in costs no more than those requests did. */
+#define EARNED_PER_REFUSAL_BYTES 64
+#define MAX_EARNED_BYTES (8 * MMX_MIB)
 /* In `bottom`: no pop can succeed. */
 #define CLOSING ((uintptr_t)1 << 62)
 
@@ -55,19 +59,28 @@ static void add_capacity(struct mmx_cache *cache, bool is_medium, size_t bytes) 
 static void clear_capacity(struct mmx_cache *cache) {
     add_capacity(cache, false, -cache->capacity_bytes);
     mmx_poke(cache->medium_capacity_bytes, 0);
+    mmx_poke(cache->earned_bytes, 0);
 }
 
 static bool may_grow(const struct mmx_cache *cache, size_t class, size_t extra_bytes) {
     size_t budget = mmx_min(mmx_settings.cache_max_bytes, mmx_settings.limit_bytes / 4) / 2;
     size_t medium = mmx_peek(cache->medium_capacity_bytes);
     size_t own = mmx_class_is_medium(class) ? medium : mmx_peek(cache->capacity_bytes) - medium;
-    return !extra_bytes || own + extra_bytes <= mmx_min(ASSURED_BYTES, budget / 4) ||
+    size_t assured = mmx_min(ASSURED_BYTES, budget / 4);
+    if (mmx_class_is_medium(class)) assured += mmx_peek(cache->earned_bytes);
+    return !extra_bytes || own + extra_bytes <= assured ||
            mmx_caches_capacity() + extra_bytes <= budget;
 }
 
 bool mmx_cache_affords(struct mmx_cache *cache, size_t class) {
-    return mmx_peek(mmx_magazine_of(cache, class)->bottom) ||
-           may_grow(cache, class, capacity_at(class, 1));
+    if (mmx_peek(mmx_magazine_of(cache, class)->bottom) ||
+        may_grow(cache, class, capacity_at(class, 1)))
+        return true;
+    bool user_set_bounds =
+        !mmx_settings.cache_is_automatic || mmx_settings.limit_bytes != MMX_NEVER;
+    if (!user_set_bounds && mmx_peek(cache->earned_bytes) < MAX_EARNED_BYTES)
+        mmx_bump(cache->earned_bytes, EARNED_PER_REFUSAL_BYTES);
+    return false;
 }
 
 /* No push succeeds meanwhile, for a signal handler may call exit, and that free. */

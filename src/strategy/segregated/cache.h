@@ -23,6 +23,7 @@ struct mmx_cache {
     size_t size_limit; /* requests below this try a magazine; zero in the shared cache */
     /* What this thread's reallocs have added to medium blocks' requested sizes, with no lock. */
     size_t requested_drift;
+    size_t earned_bytes; /* of medium magazines, by going without; updates may be lost */
 
     struct mmx_lock lock; /* the cache lock: guards changes to what follows */
     enum mmx_cache_state state;
@@ -78,7 +79,7 @@ static inline struct mmx_magazine *mmx_magazine_of(struct mmx_cache *cache, size
 /* The most that all magazines together can hold. */
 size_t mmx_caches_capacity(void);
 
-/* Whether the class has a magazine, or the budget would allow it one. */
+/* Whether the class has a magazine, or the budget would allow it one. Each no raises the budget. */
 bool mmx_cache_affords(struct mmx_cache *cache, size_t class);
 /* Gives up the empty slabs and chunks that the cache's heap keeps. */
 void mmx_cache_drop_spares(struct mmx_cache *cache);
