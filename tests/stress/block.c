@@ -57,6 +57,11 @@ static void fill(struct random *random, struct block *block) {
     block->key = key;
 }
 
+static size_t default_align(void) {
+    const char *setting = getenv("MMX_ALIGN");
+    return setting ? strtoul(setting, NULL, 10) : 16;
+}
+
 static bool is_granted(const void *start, size_t size, size_t align) {
     if (!start && !getenv("MMX_LIMIT")) stress_fail("%zu bytes were refused", size);
     if (!mmx_is_aligned(start, align)) stress_fail("%p is not aligned to %zu", start, align);
@@ -66,7 +71,7 @@ static bool is_granted(const void *start, size_t size, size_t align) {
 struct block block_make(struct random *random, size_t size) {
     struct block block = {.size = size};
     uint64_t kind = random_next(random) % 16, choice = random_next(random);
-    size_t align = 16;
+    size_t align = default_align();
     if (kind == 0) {
         align <<= random_between(random, 0, random_next(random) % 64 ? 8 : 18);
         block.start = subject_allocate_aligned(size, align, choice);
@@ -82,7 +87,7 @@ struct block block_make(struct random *random, size_t size) {
 void block_resize(struct random *random, struct block *block, size_t size) {
     block_check(block);
     void *moved = subject_resize(block->start, size, random_next(random));
-    if (!is_granted(moved, size, 16)) return;
+    if (!is_granted(moved, size, default_align())) return;
     block->start = moved;
     block->size = size;
     check_contents(block, mmx_min(block->filled, size), "after realloc");

@@ -182,11 +182,19 @@ static void *drive(void *lane) {
     return NULL;
 }
 
+/* So that even the shortest run forks among busy threads. */
+static void *fork_and_drive(void *lane) {
+    burst(lane);
+    nap(lane);
+    fork_child(lane);
+    return drive(lane);
+}
+
 void lane_start(struct lane *lane, size_t index, size_t operations) {
     if (index == 0) pthread_key_create(&exit_key, work_while_exiting);
     lane->random = random_start(index);
     lane->operations_wanted = operations;
-    lane->driver = start_thread(drive, lane);
+    lane->driver = start_thread(index ? drive : fork_and_drive, lane);
 }
 
 void lanes_finish(struct lane *lanes, size_t count) {
