@@ -63,6 +63,10 @@ size_t mmx_os_mapping_limit(void) {
     return mmx_quantity_split(mmx_span_of(buffer), &limit) ? limit.whole : KERNELS_DEFAULT;
 }
 
+int mmx_os_lock(const void *start, size_t size, bool locked) {
+    return (int)mmx_syscall(locked ? SYS_mlock : SYS_munlock, start, size);
+}
+
 static bool advise(void *start, size_t size, long advice) {
     return mmx_syscall(SYS_madvise, start, size, advice) == 0;
 }

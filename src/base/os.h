@@ -26,6 +26,9 @@ bool mmx_os_protect(void *start, size_t size, bool accessible);
 /* How many mappings a process may have. */
 size_t mmx_os_mapping_limit(void);
 
+/* Keeps the pages that the range touches in memory, or no longer. 0, or an error number negated. */
+int mmx_os_lock(const void *start, size_t size, bool locked);
+
 /* Hands whole pages back. Only after success do they read as zero: locked pages fail. */
 bool mmx_os_release(void *start, size_t size);
 void mmx_os_allow_huge_pages(void *start, size_t size, bool allowed);

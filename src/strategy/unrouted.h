@@ -8,14 +8,16 @@
 
 /* Where this thread's malloc goes, or NULL for the heap. */
 extern MMX_HIDDEN MMX_THREAD_LOCAL struct mmx_region *mmx_routed_region;
+/* Sets that. While there is a region, every try of the thread's mmx_fast_cache fails. */
+void mmx_thread_route(struct mmx_region *region);
 
 /* Evaluates any expression that may allocate, such as calloc(1, size) or strdup(name). */
 #define mmx_unrouted(expression)                                                                   \
     __extension__({                                                                                \
         struct mmx_region *was_routed_to = mmx_routed_region;                                      \
-        if (mmx_unlikely(was_routed_to)) mmx_routed_region = NULL;                                 \
+        if (mmx_unlikely(was_routed_to)) mmx_thread_route(NULL);                                   \
         __auto_type unrouted_result = (expression);                                                \
-        if (mmx_unlikely(was_routed_to)) mmx_routed_region = was_routed_to;                        \
+        if (mmx_unlikely(was_routed_to)) mmx_thread_route(was_routed_to);                          \
         unrouted_result;                                                                           \
     })
 

@@ -28,6 +28,10 @@ static free_block *block_after(free_block *block) {
     return block->header.edges & LAST ? NULL : block_at(block, block->header.size);
 }
 
+static free_block **bins_of(struct mmx_chunks *chunks) {
+    return chunks->keeper ? chunks->bins : chunks->wide_bins;
+}
+
 static void list(struct mmx_chunks *chunks, free_block *block, size_t size, unsigned edges) {
     write_header(block, size, edges, MMX_BLOCK_FREE);
     block->header.free_bytes_before = 0;
@@ -35,33 +39,34 @@ static void list(struct mmx_chunks *chunks, free_block *block, size_t size, unsi
     if (chunks->index) return chunks->index->add(block);
     size_t bin = mmx_bin_of(size);
     block->previous = NULL;
-    block->next = chunks->bins[bin];
+    block->next = bins_of(chunks)[bin];
     if (block->next) block->next->previous = block;
-    chunks->bins[bin] = block;
+    bins_of(chunks)[bin] = block;
     chunks->filled_bins[bin / 64] |= (uint64_t)1 << bin % 64;
 }
 
 static void unlist(struct mmx_chunks *chunks, free_block *block) {
     if (chunks->index) return chunks->index->remove(block);
     size_t bin = mmx_bin_of(block->header.size);
-    free_block **link = block->previous ? &block->previous->next : &chunks->bins[bin];
+    free_block **link = block->previous ? &block->previous->next : &bins_of(chunks)[bin];
     if (mmx_unlikely(*link != block || (block->next && block->next->previous != block)))
         mmx_fault("malloc", &block->next, MMX_FAULT_CORRUPT);
     *link = block->next;
     if (block->next) block->next->previous = block->previous;
-    if (!chunks->bins[bin]) chunks->filled_bins[bin / 64] &= ~((uint64_t)1 << bin % 64);
+    if (!bins_of(chunks)[bin]) chunks->filled_bins[bin / 64] &= ~((uint64_t)1 << bin % 64);
     if (block == chunks->spare) chunks->spare = NULL;
 }
 
 static bool claim_pages(struct mmx_chunks *chunks, void *start, size_t size,
                         struct mmx_claim *claim) {
+    if (!chunks->keeper) return true;
     if (!mmx_pages_claim(chunks->keeper, start, size, claim)) return false;
     mmx_bump(chunks->busy_bytes, claim->busy_bytes);
     return true;
 }
 
 static void idle_pages(struct mmx_chunks *chunks, const char *start, const char *end) {
-    if (end - start >= (ptrdiff_t)mmx_page_bytes())
+    if (chunks->keeper && end - start >= (ptrdiff_t)mmx_page_bytes())
         mmx_bump(chunks->busy_bytes, -mmx_pages_idle(chunks->keeper, start, end));
 }
 
@@ -75,13 +80,13 @@ size_t mmx_chunks_with_widest_gap(size_t size, size_t align) {
     return align > MMX_HEADER_BYTES ? size + align + MMX_HEADER_BYTES : size;
 }
 
-static free_block *first_from_bin(const struct mmx_chunks *chunks, size_t bin) {
+static free_block *first_from_bin(struct mmx_chunks *chunks, size_t bin) {
     bin = mmx_first_filled_bin(chunks->filled_bins, bin);
-    return bin < MMX_CHUNK_BINS ? chunks->bins[bin] : NULL;
+    return bin < MMX_WIDE_BINS ? bins_of(chunks)[bin] : NULL;
 }
 
-static free_block *find_fit(const struct mmx_chunks *chunks, size_t size, size_t align) {
-    free_block *block = chunks->bins[mmx_bin_of(size)];
+static free_block *find_fit(struct mmx_chunks *chunks, size_t size, size_t align) {
+    free_block *block = bins_of(chunks)[mmx_bin_of(size)];
     for (int tries = 0; block && tries < OWN_BIN_TRIES; tries++, block = block->next)
         if (block->header.size >= size + gap_before(block, align)) return block;
     return first_from_bin(chunks, mmx_bin_of(mmx_chunks_with_widest_gap(size, align) - 1) + 1);
@@ -108,6 +113,7 @@ void mmx_chunks_close(struct mmx_chunks *chunks, free_block *chunk) {
 
 /* Chunks grow with the heap, so that the unusable end of each stays a small share. */
 static free_block *add_chunk(struct mmx_chunks *chunks, size_t size) {
+    if (!chunks->keeper) return NULL;
     size_t bytes = mmx_min(mmx_max(4 * size, chunks->chunk_bytes / 2), MAX_CHUNK_BYTES);
     bytes = mmx_round_up(bytes, MMX_UNIT_BYTES);
     enum mmx_use use = size >= MMX_MAY_BE_SPARSE_BYTES ? MMX_USE_UNKNOWN
@@ -130,7 +136,8 @@ static void drop_chunk(struct mmx_chunks *chunks, free_block *chunk) {
 }
 
 static void keep_or_drop_if_empty(struct mmx_chunks *chunks, free_block *block) {
-    if (!mmx_chunk_is_empty(block) || block == chunks->spare || chunks->index) return;
+    if (!mmx_chunk_is_empty(block) || block == chunks->spare || chunks->index || !chunks->keeper)
+        return;
     mmx_chunks_drop_spare(chunks);
     chunks->spare = block;
 }

@@ -9,6 +9,7 @@
 #define MMX_MEDIUM_MAX_BYTES (256 * MMX_KIB)
 #define MMX_MEDIUM_MAX_ALIGN (16 * MMX_KIB)
 #define MMX_CHUNK_BINS 128
+#define MMX_WIDE_BINS 256 /* for any size that a header can hold */
 
 enum mmx_block_state { MMX_BLOCK_LIVE = 0xa1, MMX_BLOCK_FREE = 0xf3 };
 
@@ -44,24 +45,27 @@ struct mmx_free_index {
 };
 
 struct mmx_chunks {
+    /* Chunks with no keeper lie in their owner's memory: they have `wide_bins` in place of `bins`,
+     * keep no books on pages, and never take or give a run. */
     struct mmx_keeper *keeper;
+    struct mmx_free_block **wide_bins;
     const struct mmx_free_index *index; /* NULL for the bins */
     size_t tag;
     size_t chunk_bytes;
     size_t busy_bytes;            /* pages; read without the lock */
     size_t out_bytes;             /* blocks that are not free, headers included; likewise */
     struct mmx_free_block *spare; /* one empty chunk, kept so that a loop does not churn runs */
-    uint64_t filled_bins[MMX_CHUNK_BINS / 64];
+    uint64_t filled_bins[MMX_WIDE_BINS / 64];
     struct mmx_free_block *bins[MMX_CHUNK_BINS];
 };
 
-/* From `bin` on. MMX_CHUNK_BINS if there is none. */
+/* From `bin` on. MMX_WIDE_BINS if there is none. */
 MMX_INLINE size_t mmx_first_filled_bin(const uint64_t *filled_bins, size_t bin) {
-    for (size_t word = bin / 64; word < MMX_CHUNK_BINS / 64; word++, bin = 0) {
+    for (size_t word = bin / 64; word < MMX_WIDE_BINS / 64; word++, bin = 0) {
         uint64_t filled = filled_bins[word] & ~(uint64_t)0 << bin % 64;
         if (filled) return word * 64 + mmx_lowest_bit(filled);
     }
-    return MMX_CHUNK_BINS;
+    return MMX_WIDE_BINS;
 }
 
 MMX_INLINE struct mmx_header *mmx_header_of(const void *block) {

@@ -1,5 +1,6 @@
 #include "strategy/segregated/threads.h"
 #include "space/meta.h"
+#include "strategy/unrouted.h"
 #include <pthread.h>
 
 /* glibc frees a few blocks after a thread's last destructor, when a new cache would be stranded,
@@ -12,6 +13,7 @@ enum { VISITS_PER_STEP = 256, DRAINS_PER_STEP = 4, PROBES = 4 };
 static struct mmx_cache shared_cache;
 MMX_THREAD_LOCAL struct mmx_cache *mmx_my_cache = &shared_cache;
 MMX_THREAD_LOCAL struct mmx_cache *mmx_fast_cache = &shared_cache;
+MMX_THREAD_LOCAL struct mmx_region *mmx_routed_region;
 static MMX_THREAD_LOCAL unsigned uncached_calls;
 static MMX_THREAD_LOCAL bool is_exiting;
 
@@ -105,6 +107,11 @@ static struct mmx_cache *find_stranded(void) {
     return NULL;
 }
 
+void mmx_thread_route(struct mmx_region *region) {
+    mmx_routed_region = region;
+    mmx_fast_cache = region || is_diverted ? &shared_cache : mmx_my_cache;
+}
+
 static MMX_NOINLINE void adopt_cache(void) {
     mmx_lock(&registry_lock);
     struct mmx_cache *cache = parked;
@@ -122,7 +129,7 @@ static MMX_NOINLINE void adopt_cache(void) {
     cache->owner = mmx_os_this_thread();
     mmx_unlock(&cache->lock);
     mmx_my_cache = cache; /* first, since the next call may allocate */
-    if (!is_diverted) mmx_fast_cache = cache;
+    mmx_thread_route(mmx_routed_region);
     if (has_exit_key) pthread_setspecific(exit_key, cache);
 }
 
