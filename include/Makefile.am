@@ -1,5 +1,6 @@
 nobase_include_HEADERS = \
 	mmx.h \
+	mmx.hpp \
 	mmx/common.h \
 	mmx/array.h \
 	mmx/gc.h \

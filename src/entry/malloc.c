@@ -1,7 +1,9 @@
 /* The allocation functions of libc. Each tries a magazine and otherwise leaves by a tail call.
  *
  * When calls are watched, that first try always fails. The exit then makes the same try with the
- * thread's real cache, so blocks are placed alike, and tells the watcher. */
+ * thread's real cache, so blocks are placed alike, and tells the watcher. It also fails for a
+ * thread that has routed its calls into a region, and for a block that such a thread made. */
+#include "api/region/routing.h"
 #include "entry/start.h"
 #include "report/peak.h"
 #include "report/reporter.h"
@@ -50,6 +52,7 @@ static MMX_NOINLINE void *allocate_from_heap(size_t size, size_t align, bool zer
 }
 
 static MMX_NOINLINE void *allocate_slowly(size_t size) {
+    if (mmx_malloc_is_routed()) return mmx_routed_allocate(size, 1);
     void *block;
     return mmx_watch.is_on && mmx_fast_allocate(mmx_my_cache, size, &block)
                ? watched(block, size)
@@ -80,7 +83,8 @@ static MMX_NOINLINE void release_watched(void *block) {
 }
 
 static MMX_NOINLINE void free_slowly(void *block) {
-    if (!mmx_watch.is_on) return free_to_heap(block);
+    if (mmx_is_routed(block)) return mmx_routed_free(block);
+    if (!mmx_watch.is_on) return mmx_routed_region ? release_unwatched(block) : free_to_heap(block);
     mmx_watch_wants_free(block) ? release_watched(block) : release_unwatched(block);
 }
 
@@ -94,6 +98,8 @@ MMX_EXPORT HOT void free(void *block) {
 
 static MMX_NOINLINE void *allocate_zeroed_slowly(size_t size) {
     void *block;
+    if (mmx_malloc_is_routed())
+        return (block = mmx_routed_allocate(size, 1)) ? memset(block, 0, size) : NULL;
     return mmx_watch.is_on && try_for_zeroing(mmx_my_cache, size, &block)
                ? watched(memset(block, 0, size), size)
                : allocate_from_heap(size, 1, true);
@@ -147,15 +153,33 @@ static MMX_NOINLINE void *reallocate_watched(void *block, size_t size) {
     return finish(moved, size);
 }
 
+/* It moves to wherever this thread's malloc goes now. A block of the heap stays in the heap. */
+static MMX_NOINLINE void *reallocate_routed(void *block, size_t size) {
+    if (mmx_routed_resize(block, size)) return block;
+    size_t usable = mmx_routed_size(block, "realloc");
+    int saved_errno = errno;
+    void *moved = mmx_routed_region ? allocate(mmx_room_to_grow(usable, size)) : NULL;
+    errno = saved_errno;
+    if (!moved && !(moved = allocate(size))) return NULL;
+    memcpy(moved, block, usable);
+    mmx_routed_free(block);
+    return moved;
+}
+
 static MMX_NOINLINE void *reallocate_slowly(void *block, size_t size) {
+    if (mmx_is_routed(block)) return reallocate_routed(block, size);
     if (!mmx_watch.is_on) return reallocate_in_heap(block, size);
     return mmx_watch_passes_move(block, size)
                ? resize(mmx_my_cache, block, size, move, reallocate_in_heap)
                : reallocate_watched(block, size);
 }
 
+static size_t usable_size(const void *block, const char *call) {
+    return mmx_is_routed(block) ? mmx_routed_size(block, call) : mmx_usable_size(block, call);
+}
+
 static MMX_NOINLINE void *free_for_realloc(void *block) {
-    mmx_usable_size(block, "realloc");
+    usable_size(block, "realloc");
     release(block);
     return NULL;
 }
@@ -173,6 +197,7 @@ MMX_EXPORT void *reallocarray(void *block, size_t count, size_t each) {
 }
 
 static MMX_NOINLINE void *allocate_aligned_slowly(size_t size, size_t align) {
+    if (mmx_malloc_is_routed()) return mmx_routed_allocate(size, align);
     void *block;
     return mmx_watch.is_on && mmx_fast_allocate_aligned(mmx_my_cache, size, align, &block)
                ? watched(block, size)
@@ -219,7 +244,7 @@ MMX_EXPORT void *pvalloc(size_t size) {
 MMX_EXPORT size_t malloc_usable_size(void *block) {
     size_t usable;
     if (mmx_fast_slot_size(mmx_fast_cache, block, &usable)) return usable;
-    return block ? mmx_usable_size(block, "malloc_usable_size") : 0;
+    return block ? usable_size(block, "malloc_usable_size") : 0;
 }
 
 /* Not every libc declares the rest. */
@@ -233,7 +258,9 @@ int malloc_trim(size_t pad) {
 }
 
 static MMX_COLD void check_and_free(void *block, const char *call, size_t size, size_t align) {
-    mmx_debug_check_claim(block, (struct mmx_release_claim){call, MMX_FAMILY_MALLOC, size, align});
+    if (!mmx_is_routed(block))
+        mmx_debug_check_claim(block,
+                              (struct mmx_release_claim){call, MMX_FAMILY_MALLOC, size, align});
     free(block);
 }
 

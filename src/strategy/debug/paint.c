@@ -19,6 +19,10 @@ void mmx_paint_junk(char *start, size_t size) {
     memset(start, JUNK, mmx_min(size, MAX_JUNK_BYTES));
 }
 
+void mmx_paint_freed(char *start, size_t size) {
+    memset(start, POISON, size);
+}
+
 void mmx_paint_guards(struct mmx_slot slot) {
     fill(mmx_slot_start(slot), mmx_slot_block(slot), GUARD);
     fill(block_end(slot), mmx_slot_end(slot), GUARD);

@@ -1,0 +1,22 @@
+/* routing.h - malloc and its relatives for a thread that has routed them into a region, and for
+ * the blocks that this made, which mmx_is_routed knows. A failure sets errno. */
+#ifndef MMX_ROUTING_H
+#define MMX_ROUTING_H
+#include "api/region/routed_map.h"
+#include "base/lock.h"
+#include "strategy/unrouted.h"
+
+/* What libc allocates on the allocator's behalf must outlive the region. */
+MMX_INLINE bool mmx_malloc_is_routed(void) {
+    return mmx_unlikely(mmx_routed_region) && !mmx_is_in_allocator();
+}
+
+void *mmx_routed_allocate(size_t size, size_t align);
+
+/* For any thread. Only the region's newest block is given back, and only by the routed thread. */
+void mmx_routed_free(void *block);
+size_t mmx_routed_size(const void *block, const char *call);
+/* False if the block has to move. */
+bool mmx_routed_resize(void *block, size_t size);
+
+#endif

@@ -1,0 +1,100 @@
+#include "api/allocators/common.h"
+#include <signal.h>
+
+void give_up(const char *file, int line, const char *condition) {
+    mmx_region_route(NULL);
+    ck_abort_msg("%s:%d: expected %s", file, line, condition);
+    abort();
+}
+
+bool is_default_strategy(void) {
+    return !getenv("MMX_STRATEGY");
+}
+
+bool is_debug_strategy(void) {
+    const char *strategy = getenv("MMX_STRATEGY");
+    return strategy && strcmp(strategy, "debug") == 0;
+}
+
+size_t steps(size_t usual) {
+    const char *factor = getenv("TEST_STEPS_FACTOR");
+    return usual / (is_default_strategy() ? 1 : 10) * (factor ? strtoul(factor, NULL, 10) : 1);
+}
+
+struct block filled(void *start, size_t size) {
+    static _Thread_local unsigned char byte;
+    expect(start);
+    return (struct block){memset(start, ++byte, size), size, (char)byte};
+}
+
+bool is_intact(struct block block) {
+    return !block.size || (*block.start == block.byte &&
+                           memcmp(block.start, block.start + 1, block.size - 1) == 0);
+}
+
+static void *lend(void *context, size_t size) {
+    struct lender *lender = context;
+    lender->calls++;
+    if (size > lender->budget_bytes - lender->out_bytes) return NULL;
+    lender->out_bytes += size;
+    max_align_t *header = malloc(sizeof *header + size);
+    expect(header);
+    memcpy(header, &size, sizeof size);
+    return header + 1;
+}
+
+static void take_back(void *context, void *block, size_t size) {
+    struct lender *lender = context;
+    max_align_t *header = (max_align_t *)block - 1;
+    expect(memcmp(header, &size, sizeof size) == 0);
+    lender->out_bytes -= size;
+    free(header);
+}
+
+struct mmx_backing backing_of(struct lender *lender) {
+    return (struct mmx_backing){lend, take_back, lender};
+}
+
+struct mmx_stats_account account_named(const char *family, const char *name) {
+    struct mmx_stats_account accounts[8];
+    size_t count = mmx_stats_accounts(accounts, COUNT(accounts));
+    for (size_t i = 0; i < count && i < COUNT(accounts); i++)
+        if (strcmp(accounts[i].family, family) == 0 && strcmp(accounts[i].name, name) == 0)
+            return accounts[i];
+    give_up(__FILE__, __LINE__, name);
+}
+
+size_t heap_live_bytes(void) {
+    struct mmx_stats stats;
+    mmx_stats_read(&stats);
+    return stats.live_bytes;
+}
+
+void expect_abort(void (*body)(void *), void *argument, const char *text) {
+    struct child child = child_run(body, argument);
+    ck_assert_msg(child_killed_by(&child, SIGABRT) && strstr(child.stderr_text, text),
+                  "expected \"%s\", but got status %d and: %.500s", text, child.status,
+                  child.stderr_text);
+}
+
+static TCase *add_case(Suite *suite, const char *name) {
+    TCase *tests = tcase_create(name);
+    suite_add_tcase(suite, tests);
+    return tests;
+}
+
+Suite *test_suite(void) {
+    Suite *suite = suite_create("allocators");
+    if (getenv("MMX_LIMIT")) {
+        add_limit_tests(add_case(suite, "limit"));
+        return suite;
+    }
+    add_pool_tests(add_case(suite, "pool"));
+    add_shared_pool_tests(add_case(suite, "shared"));
+    add_region_tests(add_case(suite, "region"));
+    add_routing_tests(add_case(suite, "routing"));
+    add_realtime_tests(add_case(suite, "realtime"));
+    is_debug_strategy() ? add_finding_tests(add_case(suite, "findings"))
+                        : add_guarantee_tests(add_case(suite, "guarantees"));
+    return suite;
+}
