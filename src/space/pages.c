@@ -180,6 +180,7 @@ bool mmx_tract_hold(struct mmx_keeper *keeper, char *tract) {
     struct mmx_claim claim;
     if (!mmx_pages_claim(keeper, tract, MMX_TRACT_BYTES, &claim)) return false;
     mmx_pages_idle(keeper, tract, tract + MMX_TRACT_BYTES);
+    mmx_poke(mmx_pages.filling_tract, mmx_tract_number(tract));
     return true;
 }
 

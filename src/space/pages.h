@@ -29,7 +29,8 @@ struct mmx_pages {
     _Alignas(64) size_t held_bytes;
     ptrdiff_t idle_bytes;
     size_t regretted_bytes[MMX_RELEASE_REASONS]; /* lately claimed again after a release */
-    uint32_t stamp; /* milliseconds as of the latest tick, without MMX_RELEASE_BITS */
+    size_t filling_tract; /* the number of the latest to be put on a huge page */
+    uint32_t stamp;       /* milliseconds as of the latest tick, without MMX_RELEASE_BITS */
 };
 extern MMX_HIDDEN struct mmx_pages mmx_pages;
 
@@ -46,6 +47,10 @@ static inline size_t mmx_idle_bytes(void) {
 static inline size_t mmx_busy_bytes(void) {
     size_t held = mmx_held_bytes();
     return held - mmx_min(mmx_idle_bytes(), held);
+}
+
+static inline size_t mmx_tract_number(const char *tract) {
+    return (uintptr_t)tract / MMX_TRACT_BYTES;
 }
 
 static inline size_t mmx_bytes_in_pages(unsigned pages) {

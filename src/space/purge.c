@@ -95,7 +95,12 @@ static void purge_highest(struct purge *purge, struct mmx_sheet *sheet, uint32_t
     size_t index = mmx_highest_bit(*tracts);
     uint32_t bit = (uint32_t)1 << index;
     struct mmx_unit *units = &sheet->units[index * MMX_TRACT_UNITS];
+    char *tract = sheet->start + index * MMX_TRACT_BYTES;
     *tracts ^= bit;
+    /* A growing heap is about to use it, and would then do so through small pages. */
+    if (purge->why == MMX_RELEASE_FOR_PEAK &&
+        mmx_tract_number(tract) == mmx_peek(mmx_pages.filling_tract))
+        return;
 
     size_t idle = mmx_peek(sheet->huge_tracts) & bit ? idle_bytes_in(units) : SIZE_MAX;
     if (idle < purge->breaking_bytes) {
@@ -110,7 +115,7 @@ static void purge_highest(struct purge *purge, struct mmx_sheet *sheet, uint32_t
     /* Whoever makes a page idle after we have held its keeper's lock sets the bit again. */
     __atomic_fetch_and(&sheet->idle_tracts, ~bit, __ATOMIC_RELAXED);
     __atomic_fetch_and(&sheet->spared_tracts, ~bit, __ATOMIC_RELAXED);
-    if (purge_units(purge, sheet->start + index * MMX_TRACT_BYTES, units))
+    if (purge_units(purge, tract, units))
         __atomic_fetch_or(&sheet->idle_tracts, bit, __ATOMIC_RELAXED);
 }
 
