@@ -6,10 +6,7 @@
 #include <dirent.h>
 
 void cli_collect_prepare(char ***environment) {
-    g_autoptr(GString) pattern = g_string_new(cli_scratch_folder());
-    g_string_replace(pattern, "%", "%%", 0);
-    g_string_append(pattern, "/%p.json");
-    g_autofree char *output = cli_setting_entry(MMX_SETTING_OUTPUT, pattern->str);
+    g_autofree char *output = cli_output_entry(cli_scratch_folder(), "/%p.json");
     cli_environment_put(environment, output, true);
     cli_environment_put(environment, "MMX_FORMAT=json", true);
 }

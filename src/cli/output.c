@@ -2,7 +2,6 @@
 #include "cli/message.h"
 #include <errno.h>
 #include <fcntl.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -111,4 +110,9 @@ char *cli_try_write_file(const char *path, const char *bytes, size_t length) {
 void cli_write_file(const char *path, const char *bytes, size_t length) {
     g_autofree char *problem = cli_try_write_file(path, bytes, length);
     if (problem) cli_fail("%s", problem);
+}
+
+bool cli_names_page(const char *path) {
+    g_autofree char *lower = g_ascii_strdown(path, -1);
+    return g_str_has_suffix(lower, ".html") || g_str_has_suffix(lower, ".htm");
 }

@@ -1,6 +1,7 @@
 /* output.h - writes a file so that it is either complete or as it was. */
 #ifndef MMX_CLI_OUTPUT_H
 #define MMX_CLI_OUTPUT_H
+#include <stdbool.h>
 #include <stddef.h>
 
 /* "-" is stdout. A device or a pipe is written in place, and a symbolic link is followed. Fails
@@ -17,5 +18,8 @@ void cli_require_writable(const char *path, char *const *operands);
 
 /* Fails if writing `path` would replace `input`. Either may be NULL. */
 void cli_protect_file(const char *path, const char *input);
+
+/* Whether its name says that it is HTML. */
+bool cli_names_page(const char *path);
 
 #endif

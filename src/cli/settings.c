@@ -40,6 +40,12 @@ char *cli_setting_entry(enum mmx_setting setting, const char *value) {
     return g_strconcat(MMX_SETTING_PREFIX, rows[setting].name, "=", value, NULL);
 }
 
+char *cli_output_entry(const char *literal, const char *pattern) {
+    g_autoptr(GString) value = g_string_new(literal);
+    g_string_replace(value, "%", "%%", 0);
+    return cli_setting_entry(MMX_SETTING_OUTPUT, g_string_append(value, pattern)->str);
+}
+
 struct mmx_settings cli_check_settings(char *const *entries, char **caution) {
     struct mmx_settings settings = mmx_settings; /* never read here, so the defaults */
     struct mmx_settings_draft draft = {.settings = &settings};

@@ -16,6 +16,9 @@ const char *cli_setting_option(enum mmx_setting setting);
 /* "MMX_NAME=value", for g_free. */
 char *cli_setting_entry(enum mmx_setting setting, const char *value);
 
+/* The one for MMX_OUTPUT. Of its two parts, only in the second does % have a meaning. */
+char *cli_output_entry(const char *literal, const char *pattern);
+
 /* Fails, in the library's words, if an MMX_ variable among the "NAME=value" entries is bad.
  * `caution`, unless NULL, gets the library's warning about a value that it accepts, or NULL. */
 struct mmx_settings cli_check_settings(char *const *entries, char **caution);

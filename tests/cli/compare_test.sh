@@ -22,6 +22,11 @@ printf '%s\n' 'libc.so.6   ' 'libmmx.so '{16,64}' '{16,25%}' off' \
 expect_same_output expected seen
 holds out '.candidates[4].name == "mmx align=64 step=25%"'
 
+echo "== libmmx may be named among the others, and a preload of the user's is pointed out"
+LD_PRELOAD=libm.so.6 mmx 0 compare -n 1 --json --with mmx,system true
+holds out '[.candidates[].name] == ["system", "mmx"]'
+expect 1 'system too, inherits LD_PRELOAD=libm.so.6$' err
+
 echo "== runs are interleaved, and each gets the input and the variables"
 echo typed >input
 mmx 0 compare -n 2 --repeat 2 --best --pause 0.01 -o c.json --keep-output kept "${pair[@]}" \

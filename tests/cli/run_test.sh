@@ -33,6 +33,8 @@ refuses 125 'use mmx compare' run --step 16 --step 32 touch ran
 refuses 125 'cannot write missing/r.json: No such file' run -o missing/r.json touch ran
 refuses 125 'cannot find the library missing.so' run --library missing.so touch ran
 refuses 125 'mmx view REPORT -o r.html' run -o r.html touch ran
+refuses 125 'mmx view REPORT -o R.HTM' run -o R.HTM touch ran
+refuses 125 'use LD_PRELOAD=.* MMX_OUTPUT=5%%.pprof$' run -o 5%.pprof touch ran
 [[ ! -e ran ]] || fail "the command ran"
 
 echo "== the report replaces nothing that the command is known to use"

@@ -134,7 +134,8 @@ static void add_installed(GArray *candidates) {
 static void add_listed(GArray *candidates, const struct cli_wishes *wishes) {
     g_auto(GStrv) words = items_of(wishes->with);
     for (char **word = words; *word; word++)
-        add(candidates, of_library(*word, *word, wishes->libmmx));
+        if (!g_str_equal(*word, "mmx")) /* which follows in any case */
+            add(candidates, of_library(*word, *word, wishes->libmmx));
 }
 
 GArray *cli_choose_candidates(const struct cli_wishes *wishes) {

@@ -93,6 +93,9 @@ static int compare(char **command) {
     if (json_path) cli_require_writable(json_path, command);
     g_autofree char *obstacle = cli_preload_obstacle(command[0]);
     if (obstacle) cli_fail("%s, so every candidate would be the same", obstacle);
+    const char *preloaded = g_getenv("LD_PRELOAD");
+    if (preloaded && *preloaded)
+        cli_warn("every candidate, system too, inherits LD_PRELOAD=%s", preloaded);
     bool watches_pipe = !method.input_path && !warn_of_piped_input();
     prepare_method();
 

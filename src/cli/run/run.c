@@ -142,8 +142,11 @@ static void print_reports(const json_t *ranked, bool is_one_line) {
 }
 
 static void check_output_path(char **command, const char *library) {
-    if (g_str_has_suffix(output_path, ".html"))
+    if (cli_names_page(output_path))
         cli_fail("-o saves JSON; mmx view REPORT -o %s makes a page of that", output_path);
+    g_autofree char *entry = cli_output_entry(output_path, "");
+    if (cli_check_settings((char *[]){entry, NULL}, NULL).format >= MMX_FORMAT_PROMETHEUS)
+        cli_fail("-o saves JSON; for that format, use LD_PRELOAD=%s %s", library, entry);
     g_autofree char *program = g_find_program_in_path(command[0]);
     cli_protect_file(output_path, program);
     cli_protect_file(output_path, library);

@@ -11,11 +11,6 @@ static struct cli_filter filter;
 static const char *output_path, *typed_rows;
 static bool as_page;
 
-static bool wants_page(const char *path) {
-    g_autofree char *lower = g_ascii_strdown(path, -1);
-    return as_page || g_str_has_suffix(lower, ".html") || g_str_has_suffix(lower, ".htm");
-}
-
 static int view(char **paths) {
     const char *path = output_path ? output_path : "-";
     size_t rows = cli_parse_rows(typed_rows);
@@ -23,7 +18,7 @@ static int view(char **paths) {
     const json_t *ranked = cli_load_processes(paths, filter);
     cli_add_symbols(json_array_get(ranked, 0));
     g_autofree char *output =
-        wants_page(path) ? cli_view_page(ranked) : cli_view_text(ranked, rows);
+        as_page || cli_names_page(path) ? cli_view_page(ranked) : cli_view_text(ranked, rows);
     cli_write_file(path, output, strlen(output));
     return 0;
 }
