@@ -8,11 +8,10 @@
 #define WORKING_BYTES (16 * MMX_KIB)
 #define MAX_BYTES (2 * MMX_MIB)
 enum { FIRST_DEPTH = 32, WORKING_DEPTH = 128 };
-/* A thread may have this much for small classes, and again for medium ones, whatever the others
- * have taken. */
+/* A thread may have this much for small classes, whatever the others have taken. */
 #define ASSURED_BYTES MMX_MIB
-/* It earns more with each medium request that a chunk has to serve for want of budget, at about
- * the rate at which faulting the pages in costs no more than those requests did. */
+/* For medium ones it earns its share, with each request that a chunk has to serve for want of
+ * budget: at about the rate at which faulting the pages in costs what those requests did. */
 #define EARNED_PER_REFUSAL_BYTES 64
 #define MAX_EARNED_BYTES (8 * MMX_MIB)
 /* In `bottom`: no pop can succeed. */
@@ -62,23 +61,28 @@ static void clear_capacity(struct mmx_cache *cache) {
     mmx_poke(cache->earned_bytes, 0);
 }
 
+static size_t shared_budget(void) {
+    return mmx_min(mmx_settings.cache_max_bytes, mmx_settings.limit_bytes / 4) / 2;
+}
+
+static size_t assured_bytes(void) {
+    return mmx_min(ASSURED_BYTES, shared_budget() / 4);
+}
+
 static bool may_grow(const struct mmx_cache *cache, size_t class, size_t extra_bytes) {
-    size_t budget = mmx_min(mmx_settings.cache_max_bytes, mmx_settings.limit_bytes / 4) / 2;
     size_t medium = mmx_peek(cache->medium_capacity_bytes);
-    size_t own = mmx_class_is_medium(class) ? medium : mmx_peek(cache->capacity_bytes) - medium;
-    size_t assured = mmx_min(ASSURED_BYTES, budget / 4);
-    if (mmx_class_is_medium(class)) assured += mmx_peek(cache->earned_bytes);
-    return !extra_bytes || own + extra_bytes <= assured ||
-           mmx_caches_capacity() + extra_bytes <= budget;
+    bool is_own = mmx_class_is_medium(class)
+                      ? medium + extra_bytes <= mmx_peek(cache->earned_bytes)
+                      : mmx_peek(cache->capacity_bytes) - medium + extra_bytes <= assured_bytes();
+    return !extra_bytes || is_own || mmx_caches_capacity() + extra_bytes <= shared_budget();
 }
 
 bool mmx_cache_affords(struct mmx_cache *cache, size_t class) {
     if (mmx_peek(mmx_magazine_of(cache, class)->bottom) ||
         may_grow(cache, class, capacity_at(class, 1)))
         return true;
-    bool user_set_bounds =
-        !mmx_settings.cache_is_automatic || mmx_settings.limit_bytes != MMX_NEVER;
-    if (!user_set_bounds && mmx_peek(cache->earned_bytes) < MAX_EARNED_BYTES)
+    bool is_bounded = !mmx_settings.cache_is_automatic || mmx_settings.limit_bytes != MMX_NEVER;
+    if (mmx_peek(cache->earned_bytes) < (is_bounded ? assured_bytes() : MAX_EARNED_BYTES))
         mmx_bump(cache->earned_bytes, EARNED_PER_REFUSAL_BYTES);
     return false;
 }
