@@ -2,8 +2,8 @@
  * our frames from the program's. The linker's own would span the whole program. */
 SECTIONS {
     .text 0 : {
-        HIDDEN(__ehdr_start = .);
+        HIDDEN(mmx_code_start = .);
         *(.text .text.*)
-        HIDDEN(__etext = .);
+        HIDDEN(mmx_code_end = .);
     }
 }
