@@ -33,7 +33,8 @@ AM_CPPFLAGS="$AM_CPPFLAGS"' -I$(top_srcdir)/include'
 COMMON_CFLAGS="-std=gnu11 -fno-builtin"
 MMX_ADD_FLAGS([COMMON_CFLAGS], [-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
                                 -Wpointer-arith -Wundef -Wvla])
-AC_SUBST([COMMON_CFLAGS])
+# WERROR=-Werror is for make alone, from its environment; in CFLAGS it would upset the checks here.
+AC_SUBST([COMMON_CFLAGS], ["$COMMON_CFLAGS \$(WERROR)"])
 
 # Distributions turn on by default some instructions that every malloc and free would pay for.
 LIBRARY_CFLAGS="-fvisibility=hidden"

@@ -41,6 +41,7 @@ install_packages() {
         command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
         apt=(sudo "${apt[@]}")
     fi
+    apt=(flock "$root/scripts/common.sh" "${apt[@]}") # scripts may run side by side
     quietly "${apt[@]}" update
     quietly "${apt[@]}" install -y --no-install-recommends "${missing[@]}"
 }
@@ -95,6 +96,15 @@ install_workloads() {
 
 install_check() {
     install_packages check pkg-config g++
+}
+
+# What `make check` needs.
+install_suite() {
+    install_check
+    install_command_libraries
+    install_workloads
+    # redis-tools holds the server too; the redis-server package would start a system service.
+    install_packages bash-completion git redis-tools
 }
 
 # build_test_programs FOLDER PROGRAM...: in a configured FOLDER, with the library.
