@@ -167,7 +167,6 @@ void mmx_account_close(struct mmx_account *account) {
     unlock_books();
 }
 
-/* Changes from several threads can take a total below zero for a moment. */
 static size_t at_least_zero(size_t total) {
     return (ptrdiff_t)total < 0 ? 0 : total;
 }
@@ -180,7 +179,7 @@ static size_t raise_to(size_t *most, size_t value) {
     return mmx_max(seen, value);
 }
 
-static struct mmx_holding none_below_zero(struct mmx_holding sum) {
+struct mmx_holding mmx_holding_settled(struct mmx_holding sum) {
     return (struct mmx_holding){at_least_zero(sum.held_bytes), at_least_zero(sum.used_bytes),
                                 at_least_zero(sum.objects)};
 }
@@ -229,6 +228,19 @@ void mmx_account_set(struct mmx_account *account, struct mmx_holding holding) {
     mmx_account_add(account, change);
 }
 
+/* Returns the new peak. */
+static struct mmx_holding raise_peak(struct line *line, struct mmx_holding height) {
+    return (struct mmx_holding){raise_to(&line->peak.held_bytes, height.held_bytes),
+                                raise_to(&line->peak.used_bytes, height.used_bytes),
+                                raise_to(&line->peak.objects, height.objects)};
+}
+
+void mmx_account_note_height(struct mmx_account *account, struct mmx_holding change) {
+    if (!account) return;
+    struct mmx_holding height = mmx_holding_sum(peek_holding(&account->line->now), change);
+    raise_peak(account->line, mmx_holding_settled(height));
+}
+
 void mmx_account_add_collection(struct mmx_account *account, uint64_t pause_ns) {
     if (!account) return;
     struct mmx_collections *collections = &account->line->collections;
@@ -253,9 +265,7 @@ static void add_untold(struct mmx_statement statement, struct mmx_account *accou
         struct mmx_holding *last = &statement.lines[account->line->index].last;
         struct mmx_holding untold =
             difference(peek_holding(&account->told), reader(account->owner));
-        last->held_bytes += untold.held_bytes;
-        last->used_bytes += untold.used_bytes;
-        last->objects += untold.objects;
+        *last = mmx_holding_sum(*last, untold);
     }
     __atomic_fetch_sub(&account->reports_reading, 1, __ATOMIC_SEQ_CST);
 }
@@ -271,14 +281,6 @@ static struct mmx_account_line copy_line(const struct line *line) {
                         mmx_peek(collections->longest_pause_ns)}};
 }
 
-static void settle(struct mmx_account_line *copy, struct mmx_holding *peak) {
-    struct mmx_holding *last = &copy->last;
-    *last = none_below_zero(*last);
-    copy->peak = (struct mmx_holding){raise_to(&peak->held_bytes, last->held_bytes),
-                                      raise_to(&peak->used_bytes, last->used_bytes),
-                                      raise_to(&peak->objects, last->objects)};
-}
-
 struct mmx_statement mmx_accounts_read(struct mmx_account_line *lines) {
     struct line *newest = newest_line();
     struct mmx_statement statement = {lines, newest ? newest->index + 1 : 0};
@@ -286,14 +288,17 @@ struct mmx_statement mmx_accounts_read(struct mmx_account_line *lines) {
         lines[line->index] = copy_line(line);
     for (struct mmx_account *account = newest_account(); account; account = account->older)
         if (mmx_peek(account->reader)) add_untold(statement, account);
-    for (struct line *line = newest; line; line = line->older)
-        settle(&lines[line->index], &line->peak);
+    for (struct line *line = newest; line; line = line->older) {
+        struct mmx_account_line *copy = &lines[line->index];
+        copy->last = mmx_holding_settled(copy->last);
+        copy->peak = raise_peak(line, copy->last);
+    }
     return statement;
 }
 
 void mmx_accounts_restart(void) {
     for (struct line *line = books.lines; line; line = line->older) {
-        line->peak = none_below_zero(line->now);
+        line->peak = mmx_holding_settled(line->now);
         line->collections = (struct mmx_collections){0};
     }
     copy_to_heap_peak();

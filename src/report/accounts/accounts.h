@@ -24,6 +24,15 @@ struct mmx_holding {
     size_t objects;
 };
 
+/* In a change, a fall is a figure that has wrapped around. */
+static inline struct mmx_holding mmx_holding_sum(struct mmx_holding one, struct mmx_holding other) {
+    return (struct mmx_holding){one.held_bytes + other.held_bytes,
+                                one.used_bytes + other.used_bytes, one.objects + other.objects};
+}
+
+/* Changes from several threads can take a sum below zero for a moment. This makes that zero. */
+struct mmx_holding mmx_holding_settled(struct mmx_holding sum);
+
 /* Tells a report what the owner holds now, so that its hit paths need not. It runs in any thread or
  * in a signal handler, while the owner works: it may only peek at the owner's own record. */
 typedef struct mmx_holding mmx_account_reader(const void *owner);
@@ -43,9 +52,12 @@ void mmx_account_close(struct mmx_account *account);
  * was ever set, so call it after growing and before shrinking. */
 void mmx_account_set(struct mmx_account *account, struct mmx_holding holding);
 
-/* For an account that many threads share, which is then never set, read or closed. A fall is a
- * figure that has wrapped around. */
+/* In place of setting an account that many threads share. Its reader then gives what has not been
+ * added yet, and both must have come to zero when it is closed. */
 void mmx_account_add(struct mmx_account *account, struct mmx_holding change);
+
+/* Raises the line's peak as if `change` had been added for a moment. */
+void mmx_account_note_height(struct mmx_account *account, struct mmx_holding change);
 
 /* Counts one collection, which stopped the program for so long. */
 void mmx_account_add_collection(struct mmx_account *account, uint64_t pause_ns);

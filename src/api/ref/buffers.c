@@ -1,0 +1,71 @@
+/* A buffer is a reference-counted object with no destructor, so its bytes may be copied. */
+#include "api/ref/objects.h"
+#include <string.h>
+
+struct mmx_buffer *mmx_buffer_create(struct mmx_ref_type *type, const void *bytes, size_t size) {
+    if (type && type->destructor) return mmx_fail_with(EINVAL);
+    if (!bytes) return mmx_ref_alloc_zeroed(type, size);
+    void *object = mmx_ref_alloc(type, size);
+    return object ? memcpy(object, bytes, size) : NULL;
+}
+
+/* A weak reference counts, since its holder may lock it at any moment. */
+static bool is_shared(const struct mmx_buffer *buffer, const char *call) {
+    return mmx_ref_live_counts(buffer, call) != MMX_REF_SOLE_;
+}
+
+/* The first `size` bytes, of which any new ones are not set. */
+static char *copy_of(const struct mmx_buffer *buffer, size_t size) {
+    struct mmx_ref_type *type = &mmx_ref_types[mmx_ref_type_index(mmx_ref_header_of_(buffer))];
+    if (type->destructor) return mmx_fail_with(EINVAL);
+    char *copy = mmx_ref_alloc(type, size);
+    return copy ? memcpy(copy, buffer, mmx_min(size, mmx_ref_size(buffer))) : NULL;
+}
+
+/* realloc leaves room to grow, so appending takes constant time on average. */
+static char *resized(struct mmx_buffer *buffer, size_t size) {
+    struct mmx_ref_header_ *header = mmx_ref_header_of_(buffer);
+    size_t type_index = mmx_ref_type_index(header), old_size = mmx_ref_size(buffer);
+    if (size > MMX_REF_SIZE_MAX) return mmx_fail_with(ENOMEM);
+    header = mmx_block_resize(header, MMX_REF_HEADER_BYTES + mmx_max(size, 1), MMX_FAMILY_REF);
+    if (!header) return NULL;
+    mmx_ref_leave(type_index, old_size);
+    return mmx_ref_enter(header, type_index, size);
+}
+
+static char *own_with_size(struct mmx_buffer **buffer, size_t size, bool shared) {
+    char *bytes = shared ? copy_of(*buffer, size) : resized(*buffer, size);
+    if (!bytes) return NULL;
+    if (shared) mmx_ref_release(*buffer);
+    *buffer = (struct mmx_buffer *)bytes;
+    return bytes;
+}
+
+void *mmx_buffer_edit(struct mmx_buffer **buffer) {
+    if (!*buffer) return mmx_fail_with(EINVAL);
+    return is_shared(*buffer, "mmx_buffer_edit")
+               ? own_with_size(buffer, mmx_ref_size(*buffer), true)
+               : (void *)*buffer;
+}
+
+bool mmx_buffer_resize(struct mmx_buffer **buffer, size_t size) {
+    if (!*buffer) return mmx_fail_with(EINVAL);
+    bool shared = is_shared(*buffer, "mmx_buffer_resize");
+    size_t old_size = mmx_ref_size(*buffer);
+    if (size == old_size) return true;
+    char *bytes = own_with_size(buffer, size, shared);
+    if (bytes && size > old_size) memset(bytes + old_size, 0, size - old_size);
+    return bytes;
+}
+
+bool mmx_buffer_append(struct mmx_buffer **buffer, const void *bytes, size_t size) {
+    if (!*buffer) return mmx_fail_with(EINVAL);
+    bool shared = is_shared(*buffer, "mmx_buffer_append");
+    size_t old_size = mmx_ref_size(*buffer), offset = (uintptr_t)bytes - (uintptr_t)*buffer;
+    if (!size) return true;
+    if (size > MMX_REF_SIZE_MAX) return mmx_fail_with(ENOMEM);
+    if (!bytes) return mmx_buffer_resize(buffer, old_size + size);
+    char *start = own_with_size(buffer, old_size + size, shared);
+    if (start) memcpy(start + old_size, offset < old_size ? start + offset : bytes, size);
+    return start;
+}
