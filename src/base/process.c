@@ -31,13 +31,30 @@ static size_t number_after(const char *at, int skipped) {
     return number;
 }
 
-static size_t stat_field(int field) {
-    char buffer[512];
-    struct mmx_text line = mmx_text_in(buffer, sizeof buffer);
-    mmx_file_read_once("/proc/self/stat", &line);
+enum { STAT_BYTES = 512 };
+
+/* Returns what follows the name. */
+static const char *read_stat(const char *path, char buffer[STAT_BYTES]) {
+    struct mmx_text line = mmx_text_in(buffer, STAT_BYTES);
+    mmx_file_read_once(path, &line);
     size_t at = line.length;
     while (at > 0 && buffer[at - 1] != ')') at--; /* the name may hold spaces and brackets */
-    return number_after(buffer + at, field - NAME_FIELD);
+    return buffer + at;
+}
+
+static size_t stat_field(int field) {
+    char buffer[STAT_BYTES];
+    return number_after(read_stat("/proc/self/stat", buffer), field - NAME_FIELD);
+}
+
+char mmx_process_state(const char *stat_path) {
+    char buffer[STAT_BYTES];
+    const char *fields = read_stat(stat_path, buffer);
+    return fields[*fields == ' '];
+}
+
+size_t mmx_process_thread_count(void) {
+    return stat_field(THREADS_FIELD);
 }
 
 void mmx_process_add_start_time(struct mmx_text *text) {
@@ -104,7 +121,7 @@ bool mmx_process_has_thread(size_t thread_id) {
 
 /* The main thread is counted for as long as the process lasts. */
 bool mmx_process_is_down_to_this_thread(void) {
-    return stat_field(THREADS_FIELD) <= 2;
+    return mmx_process_thread_count() <= 2;
 }
 
 void mmx_process_exit(int status) {

@@ -28,6 +28,10 @@ size_t mmx_process_peak_resident_bytes(void);
  * made already, so it is safe before main. */
 bool mmx_process_may_be_sandboxed(void);
 
+/* The letter that a `stat` file of /proc gives. Both are 0 if that cannot be read. */
+char mmx_process_state(const char *stat_path);
+size_t mmx_process_thread_count(void);
+
 size_t mmx_process_thread_id(void);
 void mmx_process_read_thread_name(char name[MMX_THREAD_NAME_BYTES]);
 bool mmx_process_has_thread(size_t thread_id);

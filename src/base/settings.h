@@ -11,6 +11,7 @@
 
 enum mmx_stats_level { MMX_STATS_OFF, MMX_STATS_LINE, MMX_STATS_SHORT, MMX_STATS_FULL };
 #define MMX_STATS_NAMES "off line short full" /* a vocabulary: see spelling.h */
+enum mmx_leaks_mode { MMX_LEAKS_OFF, MMX_LEAKS_ON, MMX_LEAKS_FAIL };
 enum mmx_huge_mode { MMX_HUGE_OFF, MMX_HUGE_AUTO, MMX_HUGE_ON };
 #define MMX_HUGE_NAMES "off auto on"
 enum mmx_format {
@@ -54,6 +55,8 @@ struct mmx_settings {
     enum mmx_huge_mode huge_pages;
     size_t guard_every; /* one block in this many gets a guard page; 0 for none */
     size_t quarantine_bytes;
+    size_t collect_every_bytes; /* 0 for automatic, or MMX_NEVER */
+    enum mmx_leaks_mode leaks;
     enum mmx_stats_level stats;
     struct mmx_procs procs;
     struct mmx_span output_path; /* empty for stderr */

@@ -182,6 +182,21 @@ static bool read_quarantine_bytes(struct value *value, size_t *bytes) {
     return read_heap_size(value, bytes);
 }
 
+static bool read_collect_every_bytes(struct value *value, size_t *bytes) {
+    *bytes = 0;
+    if (is_one_of(value, "auto")) return true;
+    if (!read_size_or_off(value, bytes)) return refuse_word(value, "auto");
+    if (!*bytes) *bytes = MMX_NEVER;
+    return true;
+}
+
+static bool read_leaks(struct value *value, enum mmx_leaks_mode *mode) {
+    int meaning;
+    if (!read_word(value, OFF " " ON " fail", &meaning)) return false;
+    *mode = (enum mmx_leaks_mode)meaning;
+    return true;
+}
+
 static bool read_stats(struct value *value, enum mmx_stats_level *level) {
     int meaning;
     if (!read_word(value, OFF " line short|" ON " full", &meaning)) return false;
@@ -344,6 +359,10 @@ static void derive_defaults(const struct mmx_settings_draft *draft) {
         settings->format = format_of_path(settings->output_path);
     if (!draft->typed[MMX_SETTING_PROFILE].length)
         settings->profile_bytes = settings->format >= MMX_FORMAT_PPROF ? DEFAULT_PROFILE_BYTES : 0;
+    if (!draft->typed[MMX_SETTING_LEAKS].length)
+        settings->leaks = settings->strategy == MMX_STRATEGY_DEBUG ? MMX_LEAKS_ON : MMX_LEAKS_OFF;
+    else if (settings->leaks && settings->stats == MMX_STATS_OFF)
+        settings->stats = MMX_STATS_LINE; /* the leaks need a report to be in */
 }
 
 static bool apply(struct mmx_settings_draft *draft, int setting, struct mmx_span typed,
@@ -391,6 +410,7 @@ static struct mmx_span default_of(int setting, const struct mmx_settings *settin
         return mmx_span_of("all");
     if (setting == MMX_SETTING_FORMAT) return mmx_spelling_of((int)settings->format, FORMATS);
     if (setting == MMX_SETTING_PROFILE && settings->profile_bytes) return mmx_span_of("on");
+    if (setting == MMX_SETTING_LEAKS && settings->leaks) return mmx_span_of("on");
     return mmx_span_of(rows[setting].default_value);
 }
 

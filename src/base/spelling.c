@@ -138,3 +138,10 @@ bool mmx_quantity_split(struct mmx_span typed, struct mmx_quantity *quantity) {
 size_t mmx_quantity_scale(const struct mmx_quantity *quantity, size_t scale) {
     return saturating_multiply_add(quantity->whole, scale, quantity->millionths * scale / MILLION);
 }
+
+size_t mmx_read_hex(const char **at) {
+    size_t number = 0;
+    for (char c; (c = *(*at)++), (c >= '0' && c <= '9') || (c >= 'a' && c <= 'f');)
+        number = number * 16 + (size_t)(c <= '9' ? c - '0' : c - 'a' + 10);
+    return number;
+}

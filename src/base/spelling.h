@@ -31,4 +31,7 @@ bool mmx_quantity_split(struct mmx_span typed, struct mmx_quantity *quantity);
 /* The number times `scale` (at most 2^40), rounded down; SIZE_MAX if that overflows. */
 size_t mmx_quantity_scale(const struct mmx_quantity *quantity, size_t scale);
 
+/* As /proc writes numbers. Moves past it, and past the character that ends it. */
+size_t mmx_read_hex(const char **at);
+
 #endif

@@ -29,6 +29,9 @@
         "Takes the lowest hole that fits, and keeps a bitmap in place of headers.")                \
     ROW(BUMP, mmx_bitmap_strategy, "bump",                                                         \
         "Advances a pointer and never fills a hole, so it suits only short runs.")                 \
+    ROW(GC, mmx_gc_strategy, "gc",                                                                 \
+        "Frees the blocks that nothing points to, so that a program that leaks stays within "      \
+        "bounded memory. free still works. Read COLLECTION first.")                                \
     ROW(DEBUG, mmx_debug_strategy, "debug",                                                        \
         "Finds overflows, writes after free and bad frees, prints the stacks that explain them, "  \
         "and aborts. See MMX_GUARD and MMX_QUARANTINE. With libmmx-cxx.so preloaded too, it "      \

@@ -1,6 +1,7 @@
 #include "entry/exit.h"
 #include "base/fault.h"
 #include "base/process.h"
+#include "gc/tracing/pause.h"
 #include "report/output.h"
 #include "report/reporter.h"
 #include "strategy/debug/debug.h"
@@ -9,14 +10,15 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static int as_parent_sees(int status) {
-    return status & UCHAR_MAX;
+/* Returns the status to end with, as the parent will see it. */
+MMX_INLINE int report(int status) {
+    if (mmx_settings.leaks) mmx_wipe_stack();
+    return mmx_report_exit(status & UCHAR_MAX);
 }
 
 /* Shells and forked children leave this way, which runs no handler. */
 MMX_EXPORT void _exit(int status) {
-    mmx_report_exit(as_parent_sees(status));
-    mmx_process_exit(status);
+    mmx_process_exit(report(status));
 }
 
 MMX_EXPORT void _Exit(int status) __attribute__((alias("_exit")));
@@ -31,7 +33,8 @@ static void exit_ends(int status, void *unused) {
      * program's output, and a SIGPIPE of the program's own still ends it. */
     (void)fcloseall();
     if (mmx_is_debugging()) mmx_debug_check_at_exit();
-    mmx_report_exit(as_parent_sees(status));
+    int last_status = report(status);
+    if (last_status != (status & UCHAR_MAX)) mmx_process_exit(last_status);
 }
 
 #ifdef MMX_STATIC
@@ -50,7 +53,10 @@ static void watch_exit_end(void) {
 #else
 __attribute__((destructor(MMX_OUTERMOST))) static void exit_ends(void) {
     if (mmx_is_debugging()) mmx_debug_check_at_exit();
-    mmx_report_exit(MMX_STATUS_UNKNOWN);
+    int status = mmx_report_exit(MMX_STATUS_UNKNOWN);
+    if (status == MMX_STATUS_UNKNOWN) return;
+    (void)fflush(NULL);
+    mmx_process_exit(status);
 }
 
 static void watch_exit_end(void) {}

@@ -4,6 +4,7 @@
 #include "base/warning.h"
 #include "entry/exit.h"
 #include "entry/fork.h"
+#include "gc/tracing/leaks.h"
 #include "report/live.h"
 #include "report/reporter.h"
 #include "report/watch.h"
@@ -52,6 +53,7 @@ __attribute__((constructor(MMX_OUTERMOST))) static void on_load(void) {
     mmx_fork_handlers_register();
     if (mmx_reporter_start()) {
         (void)pthread_atfork(NULL, NULL, after_fork_in_child);
+        if (mmx_settings.leaks) mmx_leaks_start();
         mmx_exit_hooks_register();
         mmx_live_reports_start();
     } else if (mmx_is_debugging()) {

@@ -4,6 +4,7 @@
 #include "base/settings.h"
 #include "report/accounts/statement.h"
 #include "report/children.h"
+#include "report/leaks.h"
 #include "report/peak.h"
 #include "report/profile/profile.h"
 
@@ -42,13 +43,18 @@ struct mmx_report {
     size_t kernel_peak_bytes;                /* the most RSS so far; 0 if not known */
     const struct mmx_thread_record *threads; /* NULL below the `full` level */
     struct mmx_ended_threads ended_threads;
-    const struct mmx_profile *profile; /* NULL if there is none */
+    const struct mmx_profile *profile; /* NULL if there are no samples, and no leaks with stacks */
+    const struct mmx_leaks *leaks;     /* NULL unless they were looked for */
     struct mmx_children children;
     struct mmx_statement accounts;
 };
 
 static inline uint64_t mmx_report_ms_to(const struct mmx_report *report, uint64_t clock_ms) {
     return clock_ms - report->origin.start_clock_ms;
+}
+
+static inline bool mmx_report_has_samples(const struct mmx_report *report) {
+    return report->profile && report->history.peak->sites;
 }
 
 /* Below `full`, only the default strategy's books tell one size from another. */

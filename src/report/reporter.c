@@ -34,10 +34,13 @@ struct reporter {
     char host[HOST_NAME_MAX + 1];
     char command[32 * MMX_KIB];
     struct mmx_account_line accounts[MMX_ACCOUNT_LINES_MAX];
+    struct mmx_leaks leaks;
 };
 
-static struct reporter *reporter; /* NULL in a process that never meant to report */
+/* NULL in a process that never meant to report. Where nothing sets it, GCC warns of dead code. */
+static __attribute__((used)) struct reporter *reporter;
 static MMX_THREAD_LOCAL bool is_reporting;
+mmx_leak_finder *mmx_report_leak_finder;
 
 bool mmx_report_is_due(void) {
     size_t pid = reporter ? mmx_peek(reporter->due_pid) : 0;
@@ -93,7 +96,8 @@ static void gather(struct mmx_report *report, enum mmx_format format) {
         report->threads = mmx_calls_first_record();
         report->ended_threads = mmx_calls_of_ended_threads();
     }
-    bool wants_profile = mmx_watch.is_sampling && format != MMX_FORMAT_PROMETHEUS;
+    bool has_stacks = mmx_watch.is_sampling || (report->leaks && report->leaks->sites.count);
+    bool wants_profile = has_stacks && format != MMX_FORMAT_PROMETHEUS;
     report->profile = wants_profile && open_profile() ? &reporter->profile : NULL;
     mmx_children_read(&report->children);
     gather_accounts(report, reporter->accounts);
@@ -109,6 +113,14 @@ static MMX_COLD void compose(struct mmx_text *text, enum mmx_format format, enum
     while (mmx_text_is_full(text) && (mmx_text_enlarge(text) || give_up_spare()));
     mmx_history_close();
     if (report->profile) mmx_profile_close(&reporter->profile);
+    report->leaks = NULL;
+}
+
+/* For the next report. */
+static void find_leaks(mmx_leak_finder *find) {
+    if (!find) return;
+    find(&reporter->leaks);
+    reporter->report.leaks = &reporter->leaks;
 }
 
 static bool may_replace_others(bool is_ending) {
@@ -141,11 +153,22 @@ static bool take_turn(void) {
     return true;
 }
 
-void mmx_report_exit(int status) {
+/* A run that could not be checked must not pass for a clean one. */
+static int status_after_leaks(int status) {
+    const struct mmx_leaks *leaks = reporter->report.leaks;
+    bool fails = mmx_settings.leaks == MMX_LEAKS_FAIL && (leaks->problem || leaks->lost.all.blocks);
+    return fails && (status == 0 || status == MMX_STATUS_UNKNOWN) ? MMX_LEAKS_EXIT_STATUS : status;
+}
+
+int mmx_report_exit(int status) {
     if (!mmx_report_is_due() || !__atomic_exchange_n(&reporter->due_pid, 0, __ATOMIC_RELAXED))
-        return;
+        return status;
     /* A report of this thread's that a signal interrupted will never go on. */
-    if (is_reporting || take_turn()) issue(MMX_FOR_EXIT, status);
+    if (!is_reporting && !take_turn()) return status;
+    find_leaks(mmx_report_leak_finder);
+    status = status_after_leaks(status);
+    issue(MMX_FOR_EXIT, status);
+    return status;
 }
 
 static bool begin_live_report(void) {
@@ -160,10 +183,20 @@ static void end_live_report(void) {
     __atomic_store_n(&reporter->is_busy, false, __ATOMIC_RELEASE);
 }
 
-MMX_COLD void mmx_report_live(enum mmx_reason reason) {
-    if (!begin_live_report()) return;
-    if (mmx_peek(reporter->due_pid)) issue(reason, MMX_STATUS_UNKNOWN);
+MMX_COLD bool mmx_report_with_leaks(enum mmx_reason reason, mmx_leak_finder *find) {
+    if (!begin_live_report()) return false;
+    if (mmx_peek(reporter->due_pid)) {
+        find_leaks(find);
+        issue(reason, MMX_STATUS_UNKNOWN);
+    }
     end_live_report();
+    return true;
+}
+
+/* The other reasons arise inside malloc, and checkpoints arise often. */
+MMX_COLD void mmx_report_live(enum mmx_reason reason) {
+    bool is_asked_for = reason == MMX_FOR_SIGNAL || reason == MMX_FOR_INTERVAL;
+    mmx_report_with_leaks(reason, is_asked_for ? mmx_report_leak_finder : NULL);
 }
 
 void mmx_report_refusal(size_t size) {

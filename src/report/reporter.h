@@ -11,11 +11,16 @@ bool mmx_reporter_restart(void);
 
 bool mmx_report_is_due(void);
 
-/* The last report. Safe in a signal handler, as _exit must be. */
-void mmx_report_exit(int status);
+/* Set before main, if MMX_LEAKS is on. */
+extern MMX_HIDDEN mmx_leak_finder *mmx_report_leak_finder;
+
+/* The last report. Safe in a signal handler, as _exit must be. Returns the status to end with. */
+int mmx_report_exit(int status);
 
 /* A report from a process that goes on. */
 void mmx_report_live(enum mmx_reason reason);
+/* The same with the leaks that `find` finds, unless that is NULL. False if there is no report. */
+bool mmx_report_with_leaks(enum mmx_reason reason, mmx_leak_finder *find);
 
 /* The same into `text`, which may be enlarged, and from any process: in one that does not report,
  * this moment stands for the peak too. False if there is no memory. */

@@ -136,6 +136,12 @@ void mmx_watch_freeing(const void *block) {
     mmx_bump(mmx_my_record->calls.frees, 1);
 }
 
+void mmx_watch_collected(const void *block) {
+    struct mmx_shape shape;
+    if (mmx_watch.is_exact && mmx_shape_of(block, "free", &shape)) mmx_ledger_remove(block, &shape);
+    if (mmx_may_be_sampled(block)) mmx_sampler_forget(block);
+}
+
 void mmx_watch_failed(void) {
     if (!mmx_watch.is_exact) return;
     struct mmx_thread_record *record = my_record();

@@ -35,6 +35,9 @@ MMX_INLINE bool mmx_watch_wants_free(const void *block) {
 void *mmx_watch_allocated(void *block, size_t size);
 void mmx_watch_freeing(const void *block);
 
+/* The collector is about to free the block. That is no call of the program's. */
+void mmx_watch_collected(const void *block);
+
 void mmx_watch_failed(void);
 
 /* For a realloc of a block to a size: true if it is of no interest, and has been counted. */

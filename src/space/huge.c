@@ -18,6 +18,7 @@ enum { STRETCHES = 32, SAMPLED_PAGES = 6, SKIPS_AFTER_SPARSE = 63 };
 
 static ptrdiff_t density;    /* of recently taken runs; space lock */
 static size_t stake_bytes;   /* likewise */
+static char *previous;       /* the latest of unknown use; likewise */
 static size_t trusted_bytes; /* atomic, and updates may be lost */
 static size_t skips;         /* the same */
 
@@ -62,7 +63,6 @@ void mmx_huge_observe(char *block, size_t size) {
  * asks for the next. The last quarter of a run may be no block's. With a second thread, the pages
  * could be protected between our test and our read. */
 static void observe_previous_run(char *next) {
-    static char *previous;
     const struct mmx_range *run = previous ? mmx_unit_of(previous)->run : NULL;
     if (run && previous != next && !mmx_locks_needed() && !mmx_holds_every_lock &&
         needs_evidence() && !vouches(run->start, run->size - run->size / 4))
@@ -208,6 +208,11 @@ void mmx_huge_demote(char *start, size_t size) {
     for (char *tract = start; tract < end; tract += MMX_TRACT_BYTES)
         __atomic_fetch_and(&mmx_sheet_of(tract)->huge_tracts, ~mmx_tract_bit(tract),
                            __ATOMIC_RELAXED);
+}
+
+void mmx_huge_each_record(mmx_extent_visitor *visit, void *context) {
+    visit((struct mmx_extent){(char *)&previous, (char *)(&previous + 1)}, context);
+    visit((struct mmx_extent){(char *)stretches, (char *)(stretches + STRETCHES)}, context);
 }
 
 void mmx_huge_each_lock(mmx_lock_action *action) {

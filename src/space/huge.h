@@ -2,6 +2,7 @@
  * TLB, but one touched byte costs 2 MiB, so they are only for memory that will be filled. */
 #ifndef MMX_HUGE_H
 #define MMX_HUGE_H
+#include "base/pile.h"
 #include "space/pages.h"
 
 /* How much of a run its taker expects to be touched. */
@@ -26,6 +27,9 @@ void mmx_huge_promote(struct mmx_keeper *space, char *start, size_t size, enum m
 
 /* Must precede any release in the range, or khugepaged would fill the pages again. */
 void mmx_huge_demote(char *start, size_t size);
+
+/* The statics that point at blocks, which a marker must pass over. */
+void mmx_huge_each_record(mmx_extent_visitor *visit, void *context);
 
 void mmx_huge_each_lock(mmx_lock_action *action);
 

@@ -7,7 +7,14 @@
 /* Enough for a small process, which so starts with no system call of ours. */
 static _Alignas(MMX_CACHE_LINE) char first_supply[256 * MMX_KIB];
 
+/* Starts each later supply. */
+struct mapping {
+    _Alignas(MMX_CACHE_LINE) struct mapping *older;
+    size_t bytes;
+};
+
 static struct mmx_lock lock;
+static struct mapping *mappings;
 static char *supply;
 static size_t supply_bytes;
 static size_t allocated_bytes;
@@ -16,10 +23,14 @@ static bool resupply(size_t size) {
     char *start = first_supply;
     size_t bytes = sizeof first_supply;
     if (supply || size > bytes) {
-        bytes = mmx_round_up(size, MAPPING_BYTES);
-        start = mmx_os_map(NULL, bytes, 1);
-        if (!start) return false;
-        mmx_os_allow_huge_pages(start, bytes, false);
+        bytes = mmx_round_up(sizeof(struct mapping) + size, MAPPING_BYTES);
+        struct mapping *mapping = (struct mapping *)mmx_os_map(NULL, bytes, 1);
+        if (!mapping) return false;
+        mmx_os_allow_huge_pages(mapping, bytes, false);
+        *mapping = (struct mapping){mappings, bytes};
+        mappings = mapping;
+        start = (char *)(mapping + 1);
+        bytes -= sizeof *mapping;
     }
     supply = start;
     supply_bytes = bytes;
@@ -47,6 +58,12 @@ void *mmx_meta_allocate(size_t size) {
 
 size_t mmx_meta_bytes(void) {
     return mmx_peek(allocated_bytes);
+}
+
+void mmx_meta_each_supply(mmx_extent_visitor *visit, void *context) {
+    visit((struct mmx_extent){first_supply, first_supply + sizeof first_supply}, context);
+    for (struct mapping *mapping = mappings; mapping; mapping = mapping->older)
+        visit((struct mmx_extent){(char *)mapping, (char *)mapping + mapping->bytes}, context);
 }
 
 void mmx_meta_each_lock(mmx_lock_action *action) {

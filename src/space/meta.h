@@ -2,6 +2,7 @@
 #ifndef MMX_META_H
 #define MMX_META_H
 #include "base/lock.h"
+#include "base/pile.h"
 #include <stddef.h>
 
 #define MMX_CACHE_LINE 64
@@ -12,6 +13,9 @@ void *mmx_meta_allocate(size_t size);
 void *mmx_meta_reserve(size_t size);
 /* What mmx_meta_allocate has handed out. */
 size_t mmx_meta_bytes(void);
+
+/* Its records point at blocks, so a marker must know to pass over it. Every lock is held. */
+void mmx_meta_each_supply(mmx_extent_visitor *visit, void *context);
 
 void mmx_meta_each_lock(mmx_lock_action *action);
 

@@ -2,6 +2,7 @@
 #include "strategy/segregated/census.h"
 #include "space/arenas.h"
 #include "space/large.h"
+#include "strategy/collected/slabs.h"
 #include "strategy/segregated/chunks.h"
 #include "strategy/strategy.h"
 
@@ -18,6 +19,7 @@ void mmx_census_add(struct mmx_census *census, struct mmx_size_totals row) {
 static struct mmx_large_totals take_census(struct mmx_census *census) {
     mmx_segregated.count(census);
     if (mmx_other_strategy) mmx_other_strategy->count(census);
+    mmx_gc_heap_count(census);
     struct mmx_large_totals large = mmx_large_totals();
     size_t requested = mmx_min(large.requested, large.bytes);
     mmx_census_add(census,
@@ -78,12 +80,16 @@ static void visit_if_large(const struct mmx_range *run, const struct mmx_visitor
     if (mmx_tag_of(run->start) == MMX_TAG_LARGE) visit_large(run, visitor);
 }
 
-void mmx_walk(const struct mmx_visitor *visitor) {
+void mmx_walk_unchosen(const struct mmx_visitor *visitor) {
     mmx_segregated.walk(visitor);
-    if (mmx_other_strategy) mmx_other_strategy->walk(visitor);
     mmx_walk_runs(visit_if_large, visitor);
     for (const struct mmx_range *block = NULL; (block = mmx_large_next_mapping(block));)
         visit_large(block, visitor);
+}
+
+void mmx_walk(const struct mmx_visitor *visitor) {
+    mmx_walk_unchosen(visitor);
+    if (mmx_other_strategy) mmx_other_strategy->walk(visitor);
 }
 
 bool mmx_shape_of(const void *block, const char *call, struct mmx_shape *shape) {

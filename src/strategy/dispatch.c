@@ -1,6 +1,7 @@
 #include "strategy/dispatch.h"
 #include "space/arenas.h"
 #include "space/large.h"
+#include "strategy/collected/slabs.h"
 #include "strategy/segregated/threads.h"
 #include "strategy/strategy.h"
 #include "strategy/upkeep.h"
@@ -55,6 +56,7 @@ static void leave(void) {
 
 static bool give_back_all(size_t min_unmapped_bytes) {
     if (mmx_other_strategy && mmx_other_strategy->give_up) mmx_other_strategy->give_up();
+    mmx_gc_heap_give_up();
     return mmx_give_back_all(min_unmapped_bytes);
 }
 
@@ -156,6 +158,7 @@ static void each_lock(mmx_lock_action *action) {
     mmx_upkeep_each_lock(action);
     mmx_segregated.each_lock(action);
     if (mmx_other_strategy) mmx_other_strategy->each_lock(action);
+    mmx_gc_heap_each_lock(action);
     mmx_space_each_lock(action);
 }
 

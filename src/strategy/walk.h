@@ -32,6 +32,8 @@ static inline void mmx_visit(const struct mmx_visitor *visitor, struct mmx_piece
 
 /* No other thread may use the heap meanwhile, and nor may the visitor. */
 void mmx_walk(const struct mmx_visitor *visitor);
+/* The same, without the blocks of a strategy that was chosen in place of the default. */
+void mmx_walk_unchosen(const struct mmx_visitor *visitor);
 
 #define MMX_NOT_A_SLOT SIZE_MAX
 #define MMX_NOT_RECORDED SIZE_MAX

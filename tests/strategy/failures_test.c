@@ -81,8 +81,10 @@ static void fail_then_recover(void *settings) {
 static void fail_each_in_turn(size_t index, bool lasting) {
     const char *settings = set_up(index / MMX_COUNT(calls));
     long call = calls[index % MMX_COUNT(calls)];
-    /* Debug gives no block a mapping of its own. */
-    if (index / MMX_COUNT(calls) == MMX_STRATEGY_DEBUG && call == SYS_mremap) return;
+    /* These two give no block a mapping of its own. */
+    size_t strategy = index / MMX_COUNT(calls);
+    if ((strategy == MMX_STRATEGY_DEBUG || strategy == MMX_STRATEGY_GC) && call == SYS_mremap)
+        return;
     for (size_t nth = 1;; nth++) {
         kernel.fault = (struct kernel_fault){call, nth, .last = lasting ? SIZE_MAX : nth};
         struct child child = child_run(fail_then_recover, (void *)settings);

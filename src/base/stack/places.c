@@ -1,22 +1,16 @@
 #include "base/stack/places.h"
 #include "base/file.h"
 #include "base/private_memory.h"
+#include "base/spelling.h"
 #include "base/stack/object_file.h"
-
-static uintptr_t read_hex(const char **at) {
-    uintptr_t number = 0;
-    for (char c; (c = *(*at)++), (c >= '0' && c <= '9') || (c >= 'a' && c <= 'f');)
-        number = number * 16 + (uintptr_t)(c <= '9' ? c - '0' : c - 'a' + 10);
-    return number;
-}
 
 /* "start-end permissions offset device inode path"; only a file's path has a slash. */
 static struct mmx_module read_module(const char *at, const char *line_end) {
     struct mmx_module module = {0};
-    module.start = read_hex(&at);
-    module.end = read_hex(&at);
+    module.start = mmx_read_hex(&at);
+    module.end = mmx_read_hex(&at);
     at += sizeof "r-xp";
-    module.file_offset = read_hex(&at);
+    module.file_offset = mmx_read_hex(&at);
     while (at < line_end && *at != '/') at++;
     module.path = (struct mmx_span){at, (size_t)(line_end - at)};
     return module;

@@ -105,10 +105,12 @@ restore_snapshot(const json_t *saved, const struct mmx_settings *settings, cli_s
     totals->cached = cli_part(saved, MMX_CACHED);
     totals->blocks = cli_number(saved, "blocks");
     totals->is_split_estimated =
-        settings->strategy == MMX_STRATEGY_BITMAP && !is_resident && totals->blocks;
+        (settings->strategy == MMX_STRATEGY_BITMAP || settings->strategy == MMX_STRATEGY_GC) &&
+        !is_resident && totals->blocks;
     const json_t *sizes = json_object_get(saved, "sizes");
     foreach (size, sizes) totals->sizes[totals->size_count++] = cli_restore_size(size);
-    if (stacks) snapshot->sites = cli_restore_sites(stacks, json_object_get(saved, "sites"));
+    const json_t *sites = json_object_get(saved, "sites");
+    if (stacks && settings->profile_bytes) snapshot->sites = cli_restore_sites(stacks, sites);
     return snapshot;
 }
 
@@ -141,6 +143,32 @@ static struct mmx_account_line *restore_accounts(const json_t *accounts) {
             .collections = {cli_number(account, "collections"), cli_number(account, "pause_ns"),
                             cli_number(account, "longest_pause_ns")}};
     return lines;
+}
+
+static struct mmx_lost restore_lost(const json_t *lost) {
+    return (struct mmx_lost){
+        {cli_number(lost, "blocks"), cli_number(lost, "bytes")},
+        {cli_number(lost, "indirect_blocks"), cli_number(lost, "indirect_bytes")}};
+}
+
+static struct mmx_leaks *restore_leaks(const json_t *report, const cli_stacks *stacks) {
+    const json_t *saved = json_object_get(report, "leaks");
+    const char *problem = json_string_value(json_object_get(report, "leaks_unknown"));
+    if (!problem && !json_is_object(saved)) return NULL;
+    struct mmx_leaks *leaks = g_new0(struct mmx_leaks, 1);
+    leaks->problem = problem;
+    leaks->lost = restore_lost(saved);
+    leaks->reachable = (struct mmx_tally){cli_number(saved, "reachable_blocks"),
+                                          cli_number(saved, "reachable_bytes")};
+    const json_t *sizes = json_object_get(saved, "sizes");
+    const json_t *sites = stacks ? json_object_get(saved, "sites") : NULL;
+    foreach (size, sizes)
+        leaks->sizes.rows[leaks->sizes.count++] = (struct mmx_leak_row){
+            .block_bytes = cli_number(size, "block_size"), .lost = restore_lost(size)};
+    foreach (site, sites)
+        leaks->sites.rows[leaks->sites.count++] = (struct mmx_leak_row){
+            .stack = stacks->stacks[cli_number(site, "stack")], .lost = restore_lost(site)};
+    return leaks;
 }
 
 static struct mmx_report restore_outline(const json_t *saved) {
@@ -209,12 +237,14 @@ static char *text_at(enum mmx_stats_level level, const json_t *saved) {
         restore_threads(json_object_get(saved, "threads"));
     const json_t *accounts = json_object_get(saved, "accounts");
     g_autofree struct mmx_account_line *lines = restore_accounts(accounts);
+    g_autofree struct mmx_leaks *leaks = restore_leaks(saved, stacks);
 
     struct mmx_report report = restore_outline(saved);
     report.settings = &settings;
     report.history.peak = peak;
     report.history.last = last ? last : peak;
     report.threads = threads;
+    report.leaks = leaks;
     report.accounts = (struct mmx_statement){lines, json_array_size(accounts)};
     report.profile = stacks ? &stacks->profile : NULL;
     GString *text = write_text(&report);

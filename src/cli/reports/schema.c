@@ -41,6 +41,15 @@ static const struct rule calls_rules[] = {
 static const struct rule holding_rules[] = {
     NEEDS("held", NUMBER), NEEDS("used", NUMBER), NEEDS("objects", NUMBER), {0}};
 
+#define LOST                                                                                       \
+    NEEDS("blocks", NUMBER), NEEDS("bytes", NUMBER), NEEDS("indirect_blocks", NUMBER),             \
+    NEEDS("indirect_bytes", NUMBER)
+static const struct rule leaks_rules[] = {
+    LOST, NEEDS("reachable_blocks", NUMBER), NEEDS("reachable_bytes", NUMBER),
+    {"sizes", LIST, REQUIRED, RECORD(NEEDS("block_size", NUMBER), LOST), MMX_LEAK_ROWS_MAX},
+    {"sites", LIST, OPTIONAL, RECORD(NEEDS("stack", NUMBER), LOST), MMX_LEAK_ROWS_MAX},
+    {0}};
+
 static const struct rule map_rules[] = {
     NEEDS("cell_bytes", NUMBER), NEEDS("scale", NUMBER),
     {"parts", LIST, REQUIRED, &a_string, 0},
@@ -100,6 +109,7 @@ static const struct rule a_report = {.type = OBJECT, .inner = MEMBERS(
             {"calls", OBJECT, REQUIRED, calls_rules, 0}), 0},
     {"other_threads", OBJECT, OPTIONAL,
      MEMBERS(NEEDS("count", NUMBER), {"calls", OBJECT, REQUIRED, calls_rules, 0}), 0},
+    {"leaks", OBJECT, OPTIONAL, leaks_rules, 0}, MAY_HAVE("leaks_unknown", STRING),
     {"profile", OBJECT, OPTIONAL, profile_rules, 0})};
 /* clang-format on */
 
@@ -211,6 +221,9 @@ static GString *check_report(const json_t *report) {
         return fault_at(fault, ".peak");
     if ((fault = check_snapshot(json_object_get(report, "exit"), profile)))
         return fault_at(fault, ".exit");
+    const json_t *leaks = json_is_object(profile) ? json_object_get(report, "leaks") : NULL;
+    if ((fault = check_sites(json_object_get(leaks, "sites"), profile)))
+        return fault_at(fault, ".leaks.sites");
     return (fault = check_profile(profile)) ? fault_at(fault, ".profile") : NULL;
 }
 

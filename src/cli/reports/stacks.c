@@ -103,7 +103,8 @@ cli_stacks *cli_restore_stacks(const json_t *report) {
     foreach (list, lists) stacks->stacks[stacks->count++] = restore_stack(stacks, list);
 
     size_t most_sites = MAX(count_sites(report, "peak"), count_sites(report, "exit"));
-    stacks->profile.keyed = allocate(stacks, most_sites + 1, sizeof(struct mmx_keyed));
+    stacks->profile.keyed =
+        allocate(stacks, MAX(most_sites, MMX_LEAK_ROWS_MAX), sizeof(struct mmx_keyed));
     stacks->profile.row_bytes = allocate(stacks, MMX_SIZE_ROWS_MAX, sizeof(size_t));
     stacks->probe = allocate(stacks, 1, sizeof *stacks->probe);
     stacks->probe->sites = allocate_sites(stacks, 1);

@@ -206,7 +206,7 @@ static void add_snapshot(struct mmx_text *json, const char *name, const struct m
     add_sizes(json, &snapshot->totals);
     if (exact->holes.are_counted) add_holes(json, &exact->holes);
     if (exact->is_present && snapshot->map) add_heap_map(json, snapshot->map);
-    if (report->profile) add_live_sites(json, report->profile, snapshot);
+    if (mmx_report_has_samples(report)) add_live_sites(json, report->profile, snapshot);
     end(json, "}");
 }
 
@@ -353,6 +353,37 @@ static void add_accounts(struct mmx_text *json, const struct mmx_statement *stat
     end(json, "]");
 }
 
+static void add_lost(struct mmx_text *json, struct mmx_lost lost) {
+    add_number(json, "blocks", lost.all.blocks);
+    add_number(json, "bytes", lost.all.bytes);
+    add_number(json, "indirect_blocks", lost.indirect.blocks);
+    add_number(json, "indirect_bytes", lost.indirect.bytes);
+}
+
+static void add_leak_rows(struct mmx_text *json, const struct mmx_leak_rows *rows, bool are_sites) {
+    add_raw(json, are_sites ? "sites" : "sizes", "[");
+    for (const struct mmx_leak_row *row = rows->rows; row < rows->rows + rows->count; row++) {
+        add_raw(json, NULL, "{");
+        are_sites ? add_number(json, "stack", row->stack->listed.number)
+                  : add_number(json, "block_size", row->block_bytes);
+        add_lost(json, row->lost);
+        end(json, "}");
+    }
+    end(json, "]");
+}
+
+static void add_leaks(struct mmx_text *json, const struct mmx_report *report) {
+    const struct mmx_leaks *leaks = report->leaks;
+    if (leaks->problem) return add_string(json, "leaks_unknown", mmx_span_of(leaks->problem));
+    add_raw(json, "leaks", "{");
+    add_lost(json, leaks->lost);
+    add_number(json, "reachable_blocks", leaks->reachable.blocks);
+    add_number(json, "reachable_bytes", leaks->reachable.bytes);
+    add_leak_rows(json, &leaks->sizes, false);
+    if (report->profile) add_leak_rows(json, &leaks->sites, true);
+    end(json, "}");
+}
+
 void mmx_write_json(struct mmx_text *json, const struct mmx_report *report) {
     const struct mmx_origin *origin = &report->origin;
     add_raw(json, NULL, "{");
@@ -378,6 +409,7 @@ void mmx_write_json(struct mmx_text *json, const struct mmx_report *report) {
     add_snapshot(json, "exit", report, report->history.last);
     add_timeline(json, report);
     if (report->accounts.count) add_accounts(json, &report->accounts);
+    if (report->leaks) add_leaks(json, report);
     if (report->threads) add_threads(json, report);
     if (report->profile) add_profile(json, report->profile);
     end(json, "}\n");

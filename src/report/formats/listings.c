@@ -2,7 +2,7 @@
 #include "base/bits.h"
 #include "report/profile/blame.h"
 
-enum { WORST_SIZES = 3, TOP_SITES = 5, SITE_DEPTH = 3 };
+enum { WORST_SIZES = 3, TOP_SITES = 5, SITE_DEPTH = 3, TOP_LEAKS = 10 };
 
 static size_t waste_of(const struct mmx_size_totals *size) {
     return size->rounding + size->holes;
@@ -77,7 +77,7 @@ void mmx_list_worst_sizes(struct mmx_text *text, const struct mmx_report *report
     mmx_shares_round(holes_tenths, holes, others + 1, to_tenths, printed->holes_tenths);
 
     mmx_text_add(text, "\nMost waste at peak (%s) %19s %9s %9s%s\n", printed->unit.name, "blocks",
-                 "rounding", "holes", report->profile ? "   top site" : "");
+                 "rounding", "holes", mmx_report_has_samples(report) ? "   top site" : "");
     for (size_t row = 0; row <= others; row++) {
         bool estimated = printed->is_rounding_estimated &&
                          (row == others || (mmx_is_slot_class(worst[row]) && worst[row]->blocks));
@@ -86,7 +86,7 @@ void mmx_list_worst_sizes(struct mmx_text *text, const struct mmx_report *report
         mmx_text_add(text, "  %-28s %13s %9s %9s", label.text, mmx_grouped(blocks[row]).text,
                      mmx_decimal(rounding_tenths[row], 1, estimated, "").text,
                      mmx_decimal(holes_tenths[row], 1, false, "").text);
-        if (report->profile && row < others) add_top_site(text, report, worst[row]);
+        if (mmx_report_has_samples(report) && row < others) add_top_site(text, report, worst[row]);
         mmx_text_add_char(text, '\n');
     }
 }
@@ -111,6 +111,80 @@ void mmx_list_sites(struct mmx_text *text, const struct mmx_report *report,
         add_frames(text, report->profile, culprit);
         mmx_text_add_char(text, '\n');
     }
+}
+
+static void add_tally(struct mmx_text *text, struct mmx_tally tally) {
+    mmx_text_add(text, "%s B in %s block%s", mmx_grouped(tally.bytes).text,
+                 mmx_grouped(tally.blocks).text, tally.blocks == 1 ? "" : "s");
+}
+
+void mmx_add_leaks_in_brief(struct mmx_text *text, const struct mmx_leaks *leaks) {
+    if (leaks->problem) {
+        mmx_text_add(text, "leaks unknown, since ");
+        return mmx_text_add_untrusted(text, mmx_span_of(leaks->problem));
+    }
+    if (!leaks->lost.all.blocks) return mmx_text_add(text, "nothing lost");
+    mmx_text_add(text, "lost ");
+    add_tally(text, leaks->lost.all);
+}
+
+/* Ends with the gap before the row's label, and takes the row from what is left. */
+static void add_leak_row(struct mmx_text *text, struct mmx_tally row, struct mmx_tally *left) {
+    mmx_text_add(text, " %14s %12s  ", mmx_grouped(take_from(&left->bytes, row.bytes)).text,
+                 mmx_grouped(take_from(&left->blocks, row.blocks)).text);
+}
+
+static void list_leak_sizes(struct mmx_text *text, const struct mmx_leaks *leaks) {
+    struct mmx_tally left = leaks->lost.all;
+    mmx_text_add(text, " %14s %12s  block size\n", "lost bytes", "blocks");
+    for (size_t i = 0; i < mmx_min(leaks->sizes.count, TOP_LEAKS); i++) {
+        add_leak_row(text, leaks->sizes.rows[i].lost.all, &left);
+        mmx_text_add(text, "%s B\n", mmx_grouped(leaks->sizes.rows[i].block_bytes).text);
+    }
+    if (!left.blocks) return;
+    add_leak_row(text, left, &left);
+    mmx_text_add(text, "all other sizes\n");
+}
+
+static void list_leak_sites(struct mmx_text *text, const struct mmx_report *report) {
+    struct mmx_culprit culprits[TOP_LEAKS];
+    struct mmx_tally left = report->leaks->lost.all;
+    size_t count = mmx_find_leakers(report->profile, &report->leaks->sites,
+                                    (struct mmx_inquiry){NULL, SITE_DEPTH, TOP_LEAKS}, culprits);
+    mmx_text_add(text, " %14s %12s  function < its callers\n", "lost bytes", "blocks");
+    for (const struct mmx_culprit *culprit = culprits; culprit < culprits + count; culprit++) {
+        add_leak_row(text, (struct mmx_tally){culprit->blame.blocks, culprit->blame.requested},
+                     &left);
+        add_frames(text, report->profile, culprit);
+        mmx_text_add_char(text, '\n');
+    }
+    if (!left.blocks) return;
+    add_leak_row(text, left, &left);
+    mmx_text_add(text, report->settings->profile_bytes > 1 ? "other sites, or not sampled\n"
+                                                           : "other sites\n");
+}
+
+void mmx_list_leaks(struct mmx_text *text, const struct mmx_report *report, const char *moment) {
+    const struct mmx_leaks *leaks = report->leaks;
+    mmx_text_add(text, "\nScan %s: ", moment);
+    mmx_add_leaks_in_brief(text, leaks);
+    if (!leaks->problem) {
+        mmx_text_add(text, "; still reachable, ");
+        add_tally(text, leaks->reachable);
+    }
+    mmx_text_add(text, ".\n");
+    if (leaks->lost.indirect.blocks) {
+        mmx_text_add(text, "Other lost blocks point to ");
+        add_tally(text, leaks->lost.indirect);
+        mmx_text_add(text, " of those lost.\n");
+    }
+    if (!leaks->lost.all.blocks) return;
+    list_leak_sizes(text, leaks);
+    if (report->profile && leaks->sites.count)
+        list_leak_sites(text, report);
+    else
+        mmx_text_add(text,
+                     "MMX_PROFILE=all or MMX_STRATEGY=debug shows where they were allocated.\n");
 }
 
 void mmx_list_holes(struct mmx_text *text, const struct mmx_snapshot *peak) {

@@ -15,6 +15,9 @@ void mmx_list_worst_sizes(struct mmx_text *text, const struct mmx_report *report
 void mmx_list_sites(struct mmx_text *text, const struct mmx_report *report,
                     const struct mmx_snapshot *snapshot, const char *moment);
 void mmx_list_accounts(struct mmx_text *text, const struct mmx_report *report, const char *moment);
+/* The first is for the end of a line. */
+void mmx_add_leaks_in_brief(struct mmx_text *text, const struct mmx_leaks *leaks);
+void mmx_list_leaks(struct mmx_text *text, const struct mmx_report *report, const char *moment);
 void mmx_list_holes(struct mmx_text *text, const struct mmx_snapshot *peak);
 void mmx_list_all_sizes(struct mmx_text *text, const struct mmx_snapshot *peak);
 void mmx_list_threads(struct mmx_text *text, const struct mmx_report *report);

@@ -240,6 +240,10 @@ static void add_line(struct mmx_text *text, const struct table *table,
     add_fragmentation(text, &table->peak);
     mmx_text_add(text, "; %s %s %s %s", amount(&table->last, TOTAL).text, unit, table->basis,
                  table->last_moment);
+    if (report->leaks) {
+        mmx_text_add(text, "; ");
+        mmx_add_leaks_in_brief(text, report->leaks);
+    }
     if (has_child_that_matters(report)) {
         mmx_text_add(text, "; ");
         add_largest_child(text, &report->children);
@@ -275,8 +279,9 @@ void mmx_write_text(struct mmx_text *text, const struct mmx_report *report) {
                                                         table.peak.is_split_estimated});
     add_advice(text, report);
     mmx_list_accounts(text, report, table.last_moment);
-    if (report->profile) mmx_list_sites(text, report, peak, "at peak");
-    if (report->profile && report->history.last != peak)
+    if (report->leaks) mmx_list_leaks(text, report, table.last_moment);
+    if (mmx_report_has_samples(report)) mmx_list_sites(text, report, peak, "at peak");
+    if (mmx_report_has_samples(report) && report->history.last != peak)
         mmx_list_sites(text, report, report->history.last, table.last_moment);
     if (table.is_exact) mmx_list_holes(text, peak);
     if (table.is_exact) mmx_list_all_sizes(text, peak);

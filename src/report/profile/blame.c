@@ -120,3 +120,23 @@ size_t mmx_find_culprits(const struct mmx_profile *profile, const struct mmx_sna
     }
     return found;
 }
+
+size_t mmx_find_leakers(const struct mmx_profile *profile, const struct mmx_leak_rows *sites,
+                        struct mmx_inquiry inquiry, struct mmx_culprit *culprits) {
+    struct mmx_keyed *keyed = profile->keyed;
+    size_t found = 0;
+    for (size_t i = 0; i < sites->count; i++)
+        keyed[i] = (struct mmx_keyed){
+            key_of(profile, culprit_of(profile, sites->rows[i].stack, inquiry.depth)), i};
+    mmx_sort(keyed, sites->count);
+    for (size_t i = 0; i < sites->count;) {
+        struct mmx_culprit culprit =
+            culprit_of(profile, sites->rows[keyed[i].index].stack, inquiry.depth);
+        for (uint64_t key = keyed[i].key; i < sites->count && keyed[i].key == key; i++) {
+            culprit.blame.blocks += sites->rows[keyed[i].index].lost.all.blocks;
+            culprit.blame.requested += sites->rows[keyed[i].index].lost.all.bytes;
+        }
+        found = rank(culprits, found, inquiry.capacity, &culprit);
+    }
+    return found;
+}

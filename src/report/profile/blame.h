@@ -1,6 +1,7 @@
 /* blame.h - shares out a snapshot's bytes among its call sites. */
 #ifndef MMX_BLAME_H
 #define MMX_BLAME_H
+#include "report/leaks.h"
 #include "report/profile/profile.h"
 
 /* Estimates, all of them. */
@@ -34,5 +35,9 @@ struct mmx_inquiry {
 /* Finds the culprits with the most bytes, largest first, and returns how many. */
 size_t mmx_find_culprits(const struct mmx_profile *profile, const struct mmx_snapshot *snapshot,
                          struct mmx_inquiry inquiry, struct mmx_culprit *culprits);
+
+/* The same for lost blocks, whose bytes count as requested. The inquiry names no size. */
+size_t mmx_find_leakers(const struct mmx_profile *profile, const struct mmx_leak_rows *sites,
+                        struct mmx_inquiry inquiry, struct mmx_culprit *culprits);
 
 #endif

@@ -17,7 +17,8 @@ static bool make_room(struct mmx_profile *profile) {
 
     size_t row_bytes = MMX_SIZE_ROWS_MAX * sizeof *profile->row_bytes;
     size_t keyed_bytes =
-        mmx_max(profile->frame_count, profile->site_count) * sizeof *profile->keyed;
+        mmx_max(profile->frame_count, mmx_max(profile->site_count, profile->stack_count)) *
+        sizeof *profile->keyed;
     size_t place_bytes = profile->frame_count * sizeof *profile->places;
     size_t module_bytes = profile->frame_count * sizeof *profile->modules;
     profile->mapped_bytes = row_bytes + keyed_bytes + place_bytes + module_bytes;

@@ -12,7 +12,7 @@ struct mmx_profile {
     struct mmx_text maps;       /* as in /proc */
 
     /* Room for the writers to work in. */
-    struct mmx_keyed *keyed; /* an item for each frame, or for each site */
+    struct mmx_keyed *keyed; /* an item for each frame, site or stack */
     size_t *row_bytes;       /* MMX_SIZE_ROWS_MAX */
     size_t mapped_bytes;
 };

@@ -95,6 +95,11 @@ void mmx_sampler_forget(const void *block) {
     if (sample) mmx_sampler_drop(sample);
 }
 
+const struct mmx_stack *mmx_sampler_stack_of(const void *block) {
+    const struct mmx_sample *sample = mmx_table_find(&samples, (uintptr_t)block);
+    return sample ? sample->site->stack : NULL;
+}
+
 /* Dividing by a block's chance of being picked makes the sums right on average. */
 static struct mmx_site_totals weight_of(size_t size, size_t usable) {
     size_t distance = mmx_settings.profile_bytes;

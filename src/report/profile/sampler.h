@@ -6,6 +6,7 @@
 #include <stddef.h>
 
 struct mmx_sample;
+struct mmx_stack;
 
 /* False if there is no memory. */
 bool mmx_sampler_start(void);
@@ -36,6 +37,9 @@ void mmx_sampler_forget(const void *block);
 struct mmx_sample *mmx_sampler_detach(const void *block);
 void mmx_sampler_drop(struct mmx_sample *sample);
 void mmx_sampler_attach(struct mmx_sample *sample);
+
+/* NULL if the block is no sample. The caller holds every lock. */
+const struct mmx_stack *mmx_sampler_stack_of(const void *block);
 
 /* It comes before every lock of the allocator. */
 void mmx_sampler_each_lock(mmx_lock_action *action);

@@ -46,7 +46,9 @@ const size_t setup_count =
 const char *with_strategy(size_t strategy, const char *settings) {
     static char joined[MMX_LINE_BYTES];
     struct mmx_span name = mmx_spelling_of((int)strategy, MMX_STRATEGY_NAMES);
-    snprintf(joined, sizeof joined, "MMX_STRATEGY=%.*s %s", (int)name.length, name.start, settings);
+    /* A collection would ask the real kernel about pages of the size that ours pretends to have. */
+    snprintf(joined, sizeof joined, "MMX_STRATEGY=%.*s MMX_COLLECT=never %s", (int)name.length,
+             name.start, settings);
     return joined;
 }
 

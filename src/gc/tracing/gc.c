@@ -1,0 +1,227 @@
+/* The functions of <mmx/gc.h>. */
+#include "gc/tracing/blocks.h"
+#include "gc/tracing/collector.h"
+#include "gc/tracing/cursors.h"
+#include "gc/tracing/registry.h"
+#include "report/reporter.h"
+#include "strategy/dispatch.h"
+#include "strategy/upkeep.h"
+#include <errno.h>
+#include <string.h>
+
+#define IMPOSSIBLE_BYTES ((size_t)1 << 48)
+enum { ALIGN = 16, EVEN_CLASS_MAX_BYTES = 256 };
+
+static MMX_THREAD_LOCAL bool is_finalizing;
+
+static bool succeeds(bool success, int error) {
+    if (!success) errno = error;
+    return success;
+}
+
+static size_t run_finalizers(bool is_asked) {
+    if (mmx_likely(!mmx_registry_has_due()) || is_finalizing) return 0;
+    int saved_errno = errno;
+    size_t count = 0;
+    for (is_finalizing = true;; count++) {
+        struct mmx_finalization due = {0};
+        mmx_gc_lock();
+        if (is_asked || !mmx_collector_defers_finalizers()) due = mmx_registry_take_due();
+        mmx_gc_unlock();
+        if (!due.finalizer) break;
+        due.finalizer(due.block, due.context);
+    }
+    is_finalizing = false;
+    errno = saved_errno;
+    return count;
+}
+
+static void *take_from_new_batch(enum mmx_gc_kind kind, size_t class) {
+    if (!mmx_my_cursors && !mmx_cursors_adopt()) return NULL;
+    struct mmx_cursor *cursor = &mmx_my_cursors->of[kind][class];
+    mmx_gc_lock();
+    bool is_refilled = mmx_cursor_refill(cursor, kind, class);
+    mmx_collector_note_growth();
+    mmx_gc_unlock();
+    return is_refilled && mmx_cursor_advance(cursor) ? mmx_cursor_take(cursor) : NULL;
+}
+
+static void *try_allocate(enum mmx_gc_kind kind, const struct mmx_request *request) {
+    return request->room <= MMX_GC_CLASS_MAX_BYTES
+               ? take_from_new_batch(kind, mmx_bin_of(request->room - 1))
+               : mmx_gc_block_take(kind, request);
+}
+
+static MMX_COLD void *allocate_at_last(enum mmx_gc_kind kind, const struct mmx_request *request) {
+    struct mmx_request exact = *request;
+    exact.room = exact.size;
+    mmx_collect();
+    mmx_gc_heap_give_up();
+    mmx_give_back_all(MMX_MIB);
+    return mmx_gc_block_take(kind, &exact);
+}
+
+/* A class's cursor has been tried. Finalizers run last, since they may use that cursor. */
+static MMX_NOINLINE void *allocate_from_heap(enum mmx_gc_kind kind, size_t size, size_t room) {
+    struct mmx_request request = {size, room, ALIGN, .zeroed = kind == MMX_GC_SCANNED};
+    void *block = NULL;
+    mmx_collector_start();
+    if (room < IMPOSSIBLE_BYTES) {
+        mmx_collect_if_due();
+        mmx_enter_allocator();
+        mmx_upkeep_before();
+        block = try_allocate(kind, &request);
+        if (mmx_unlikely(!block)) block = allocate_at_last(kind, &request);
+        mmx_upkeep_after();
+        mmx_leave_allocator();
+    }
+    block ? mmx_peak_note() : mmx_report_refusal(size);
+    if (mmx_unlikely(mmx_settings.checkpoints)) mmx_report_checkpoint();
+    run_finalizers(false);
+    succeeds(block, ENOMEM);
+    return block;
+}
+
+static MMX_NOINLINE void *allocate_slowly(size_t size, enum mmx_gc_kind kind) {
+    size += !size;
+    if (size <= MMX_GC_CLASS_MAX_BYTES && mmx_my_cursors) {
+        struct mmx_cursor *cursor = &mmx_my_cursors->of[kind][mmx_bin_of(size - 1)];
+        if (cursor->ready || mmx_cursor_advance(cursor)) return mmx_cursor_take(cursor);
+    }
+    return allocate_from_heap(kind, size, size);
+}
+
+MMX_INLINE void *allocate(size_t size, enum mmx_gc_kind kind) {
+    struct mmx_cursors *cursors = mmx_my_cursors;
+    if (mmx_unlikely(size - 1 >= EVEN_CLASS_MAX_BYTES || !cursors))
+        return allocate_slowly(size, kind);
+    struct mmx_cursor *cursor = &cursors->of[kind][(size - 1) / ALIGN];
+    return mmx_likely(cursor->ready) ? mmx_cursor_take(cursor) : allocate_slowly(size, kind);
+}
+
+__attribute__((aligned(64))) void *mmx_gc_alloc(size_t size) {
+    return allocate(size, MMX_GC_SCANNED);
+}
+
+__attribute__((aligned(64))) void *mmx_gc_alloc_leaf(size_t size) {
+    return allocate(size, MMX_GC_LEAF);
+}
+
+static struct mmx_gc_slot lock_own_block(const void *block, const char *call) {
+    struct mmx_gc_slot slot = mmx_gc_block_lock(block, call);
+    if (slot.slab->kind != MMX_GC_MALLOC) return slot;
+    mmx_gc_unlock();
+    mmx_fault(call, block, MMX_FAULT_FOREIGN);
+}
+
+static void free_block(void *block, void *successor, const char *call) {
+    struct mmx_gc_slot slot = lock_own_block(block, call);
+    mmx_registry_pass_finalizer(block, successor);
+    mmx_gc_slot_give(slot);
+    mmx_gc_unlock();
+}
+
+void mmx_gc_free(void *block) {
+    if (block) free_block(block, NULL, "mmx_gc_free");
+}
+
+void *mmx_gc_realloc(void *block, size_t size) {
+    if (!block) return mmx_gc_alloc(size);
+    struct mmx_gc_slot slot = lock_own_block(block, "mmx_gc_realloc");
+    enum mmx_gc_kind kind = slot.slab->kind;
+    size_t usable = slot.slab->slot_bytes;
+    bool stays = size < IMPOSSIBLE_BYTES && mmx_gc_block_resize(slot, size);
+    size_t kept = mmx_min(usable, slot.slab->slot_bytes);
+    mmx_gc_unlock();
+
+    size_t room = mmx_room_to_grow(usable, size);
+    void *moved = stays ? NULL
+                  : size > MMX_GC_CLASS_MAX_BYTES
+                      ? allocate_from_heap(kind, size, room)
+                      : allocate(mmx_min(room, MMX_GC_CLASS_MAX_BYTES), kind);
+    if (moved) {
+        memcpy(moved, block, mmx_min(usable, size));
+        free_block(block, moved, "mmx_gc_realloc");
+        return moved;
+    }
+    if (!stays && size > usable) return NULL;
+    /* What is cut off must read as zeros if the block grows again. */
+    if (kind == MMX_GC_SCANNED && size < kept) memset((char *)block + size, 0, kept - size);
+    return block;
+}
+
+static bool change_registry(bool (*change)(const void *), const void *address, int error) {
+    mmx_collector_start();
+    mmx_gc_lock();
+    bool is_changed = change(address);
+    mmx_gc_unlock();
+    return succeeds(is_changed, error);
+}
+
+bool mmx_gc_add_root(const void *pointer) {
+    return change_registry(mmx_registry_add_root, pointer, ENOMEM);
+}
+
+bool mmx_gc_remove_root(const void *pointer) {
+    return change_registry(mmx_registry_remove_root, pointer, ENOENT);
+}
+
+bool mmx_gc_remove_range(const void *start) {
+    return change_registry(mmx_registry_remove_range, start, ENOENT);
+}
+
+bool mmx_gc_add_range(const void *start, size_t size) {
+    if (!start || size >= IMPOSSIBLE_BYTES || (uintptr_t)start > UINTPTR_MAX - IMPOSSIBLE_BYTES)
+        return succeeds(false, EINVAL);
+    mmx_collector_start();
+    mmx_gc_lock();
+    bool is_added = mmx_registry_add_range(start, size);
+    mmx_gc_unlock();
+    return succeeds(is_added, ENOMEM);
+}
+
+bool mmx_gc_set_finalizer(void *block, mmx_gc_finalizer *finalizer, void *context) {
+    lock_own_block(block, "mmx_gc_set_finalizer");
+    bool is_set = mmx_registry_set_finalizer((struct mmx_finalization){block, finalizer, context});
+    mmx_gc_unlock();
+    return succeeds(is_set, ENOMEM);
+}
+
+size_t mmx_gc_run_finalizers(void) {
+    return run_finalizers(true);
+}
+
+bool mmx_gc_collect(void) {
+    mmx_collector_start();
+    enum mmx_collection result = mmx_collect();
+    mmx_enter_allocator();
+    mmx_upkeep_after();
+    mmx_leave_allocator();
+    run_finalizers(false);
+    return succeeds(result == MMX_COLLECTED, result == MMX_COLLECTION_SKIPPED ? EAGAIN : EBUSY);
+}
+
+static void set_disabled(bool disables) {
+    mmx_gc_lock();
+    mmx_collector_disable(disables);
+    mmx_gc_unlock();
+}
+
+void mmx_gc_disable(void) {
+    set_disabled(true);
+}
+
+void mmx_gc_enable(void) {
+    set_disabled(false);
+}
+
+void mmx_gc_configure(const struct mmx_gc_options *options) {
+    mmx_collector_configure(options);
+}
+
+struct mmx_gc_stats mmx_gc_stats(void) {
+    mmx_gc_lock();
+    struct mmx_gc_stats statistics = mmx_collector_statistics();
+    mmx_gc_unlock();
+    return statistics;
+}
