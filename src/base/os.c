@@ -5,6 +5,7 @@
 #include "base/syscall.h"
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 /* The low bits of the id of a clock of one thread's time on a processor. */
 enum { THREAD_CPU_CLOCK = 6 };
@@ -65,6 +66,16 @@ size_t mmx_os_mapping_limit(void) {
 
 int mmx_os_lock(const void *start, size_t size, bool locked) {
     return (int)mmx_syscall(locked ? SYS_mlock : SYS_munlock, start, size);
+}
+
+static bool is_limited(long resource) {
+    struct rlimit limit = {0};
+    (void)mmx_syscall(SYS_prlimit64, 0L, resource, NULL, &limit);
+    return limit.rlim_cur != RLIM_INFINITY;
+}
+
+bool mmx_os_limits_addresses(void) {
+    return is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA);
 }
 
 static bool advise(void *start, size_t size, long advice) {

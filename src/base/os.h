@@ -25,6 +25,8 @@ char *mmx_os_remap(void *start, size_t size, size_t new_size);
 bool mmx_os_protect(void *start, size_t size, bool accessible);
 /* How many mappings a process may have. */
 size_t mmx_os_mapping_limit(void);
+/* Whether `ulimit -v` or `ulimit -d` makes even untouched mappings cost something. */
+bool mmx_os_limits_addresses(void);
 
 /* Keeps the pages that the range touches in memory, or no longer. 0, or an error number negated. */
 int mmx_os_lock(const void *start, size_t size, bool locked);
