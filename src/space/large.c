@@ -85,17 +85,17 @@ static void unlist_mapping(struct mmx_range *mapping) {
     count(mapping, (size_t)-1);
 }
 
-static void *allocate_mapping(const struct mmx_request *request) {
-    if (!mmx_pages_hold(mmx_large_usable(request->size))) return NULL;
-    size_t size = mapping_bytes(request->size);
-    char *start = mmx_os_map(NULL, size, request->align);
+static void *allocate_mapping(size_t requested, size_t room, size_t align, enum mmx_use use) {
+    if (!mmx_pages_hold(mmx_large_usable(requested))) return NULL;
+    size_t size = mapping_bytes(room);
+    char *start = mmx_os_map(NULL, size, align);
     struct mmx_range *mapping = NULL;
     bool huge = false;
     mmx_lock(&mmx_space.lock);
     if (start && (mapping = mmx_range_new(start, size))) {
-        mapping->requested = request->size;
+        mapping->requested = requested;
         list_mapping(mapping);
-        huge = mmx_huge_wanted(mmx_large_usable(request->size), expected_use(request));
+        huge = mmx_huge_wanted(mmx_large_usable(requested), use);
     }
     mmx_unlock(&mmx_space.lock);
     if (mapping) {
@@ -103,7 +103,7 @@ static void *allocate_mapping(const struct mmx_request *request) {
         return start;
     }
     if (start) mmx_os_unmap(start, size);
-    mmx_pages_unhold(mmx_large_usable(request->size));
+    mmx_pages_unhold(mmx_large_usable(requested));
     return NULL;
 }
 
@@ -112,7 +112,8 @@ void *mmx_large_allocate(const struct mmx_request *request) {
                      : request->zeroed ? ZEROED_RUN_MAX_BYTES
                                        : mmx_max(MMX_RUN_MAX_BYTES, mmx_settings.cache_max_bytes);
     bool fits_run = request->size <= max_run && request->align <= MMX_RUN_MAX_BYTES;
-    return fits_run ? allocate_run(request) : allocate_mapping(request);
+    if (fits_run) return allocate_run(request);
+    return allocate_mapping(request->size, request->size, request->align, expected_use(request));
 }
 
 static enum mmx_fault fault_at(const void *address, const struct mmx_range *container) {
@@ -176,18 +177,18 @@ static bool resize_run(struct mmx_range *run, size_t size) {
 }
 
 /* The mapping is not listed, and no lock is held. */
-static bool resize_mapping(struct mmx_range *mapping, size_t size) {
+static bool resize_unlisted(struct mmx_range *mapping, size_t size, size_t room) {
     size_t before = mmx_large_usable(mapping->requested);
     size_t after = mmx_large_usable(size);
     if (after > before && !mmx_pages_hold(after - before)) return false;
-    if (mapping_bytes(size) != mapping->size) {
-        char *start = mmx_os_remap(mapping->start, mapping->size, mapping_bytes(size));
+    if (mapping_bytes(room) != mapping->size) {
+        char *start = mmx_os_remap(mapping->start, mapping->size, mapping_bytes(room));
         if (!start) {
             if (after > before) mmx_pages_unhold(after - before);
             return false;
         }
         mapping->start = start;
-        mapping->size = mapping_bytes(size);
+        mapping->size = mapping_bytes(room);
     }
     if (after < before) {
         if (after < mapping->size) mmx_os_release(mapping->start + after, mapping->size - after);
@@ -197,19 +198,28 @@ static bool resize_mapping(struct mmx_range *mapping, size_t size) {
     return true;
 }
 
+/* Lets go of the space lock meanwhile. */
+static bool resize_mapping(struct mmx_range *mapping, size_t size, size_t room) {
+    unlist_mapping(mapping);
+    mmx_unlock(&mmx_space.lock);
+    bool resized = resize_unlisted(mapping, size, room);
+    mmx_lock(&mmx_space.lock);
+    list_mapping(mapping);
+    return resized;
+}
+
 void *mmx_large_resize(void *block, size_t size, const char *call) {
     struct mmx_range *range = lock_block(block, call);
-    bool resized;
-    if (is_mapping(block)) {
-        unlist_mapping(range);
-        mmx_unlock(&mmx_space.lock);
-        resized = resize_mapping(range, size);
-        mmx_lock(&mmx_space.lock);
-        list_mapping(range);
-    } else {
-        resized = resize_run(range, size);
-    }
+    bool resized = is_mapping(block) ? resize_mapping(range, size, size) : resize_run(range, size);
     block = resized ? range->start : NULL;
+    mmx_unlock(&mmx_space.lock);
+    return block;
+}
+
+void *mmx_large_reserve(void *block, size_t size, size_t room) {
+    if (!block) return allocate_mapping(size, room, 1, MMX_USE_SPARSE);
+    struct mmx_range *range = lock_block(block, __func__);
+    block = resize_mapping(range, size, room) ? range->start : NULL;
     mmx_unlock(&mmx_space.lock);
     return block;
 }

@@ -22,6 +22,11 @@ size_t mmx_large_usable_size(const void *block, const char *call);
 /* The block, perhaps at a new address, or NULL if it would have to be copied. */
 void *mmx_large_resize(void *block, size_t size, const char *call);
 
+/* Makes a zeroed block, if `block` is NULL, or resizes one made here. It has a mapping of `room`
+ * bytes to itself, holds only the first `size`, and moves only if `room` grows. NULL if refused,
+ * with the block intact. */
+void *mmx_large_reserve(void *block, size_t size, size_t room);
+
 /* Copies a block that is about to be freed. A big one gives its pages back on the way, so that two
  * copies are never resident. */
 void mmx_large_move(char *to, char *from, size_t size);
