@@ -339,6 +339,21 @@ START_TEST(the_heap_stops_at_mmx_limit) {
 }
 END_TEST
 
+START_TEST(handles_may_have_the_space_that_objects_do_not_need) {
+    start_by_default();
+    grow_list(100);
+    void **hoard = NULL;
+    for (void **block; (block = malloc(KIB)); hoard = block) *block = hoard;
+    size_t count = 0;
+    while (mmx_heap_hold(heap, root->object)) count++;
+    require(errno == ENOMEM && count > 10000);
+    mmx_heap_collect(heap);
+    check_list(100);
+    for (void **next; hoard; hoard = next) next = *hoard, free(hoard);
+    mmx_heap_destroy(heap);
+}
+END_TEST
+
 START_TEST(too_small_a_maximum_is_refused) {
     errno = 0;
     ck_assert(!mmx_heap_create(&(struct mmx_heap_options){.max_bytes = 100}) && errno == ENOMEM);
@@ -481,6 +496,9 @@ Suite *test_suite(void) {
     tcase_add_test(tests, the_heap_stops_at_its_maximum);
     tcase_add_test(tests, the_heap_stops_at_the_limit_on_addresses);
 
-    if (getenv("MMX_LIMIT")) tcase_add_test(add_case(suite, "limit"), the_heap_stops_at_mmx_limit);
+    if (!getenv("MMX_LIMIT")) return suite;
+    tests = add_case(suite, "limit");
+    tcase_add_test(tests, the_heap_stops_at_mmx_limit);
+    tcase_add_test(tests, handles_may_have_the_space_that_objects_do_not_need);
     return suite;
 }

@@ -85,9 +85,18 @@ const struct mmx_heap_type *mmx_heap_define(struct mmx_heap *inlined,
     return &type->inlined;
 }
 
+static struct mmx_handle_block *new_handle_block(void) {
+    return mmx_unrouted(calloc(1, sizeof(struct mmx_handle_block)));
+}
+
 struct mmx_heap_handle *mmx_heap_hold_slow(struct mmx_heap *inlined, void *object) {
     struct mmx_moving *heap = mmx_moving_of(inlined);
-    struct mmx_handle_block *block = mmx_unrouted(calloc(1, sizeof *block));
+    struct mmx_handle_block *block = new_handle_block();
+    /* The caller may have other pointers in hand, so this is no time to collect. */
+    if (!block) {
+        mmx_policy_make_room(heap);
+        block = new_handle_block();
+    }
     if (!block) return NULL;
     block->next = heap->handle_blocks;
     heap->handle_blocks = block;

@@ -62,6 +62,8 @@ MMX_INLINE size_t scan(struct marker *marker, size_t word) {
            MMX_WORD_BYTES;
 }
 
+/* The loops below work on copies of the marker, which stay in registers. */
+
 /* Each object waits in a short queue while it is fetched. */
 static MMX_NOINLINE void drain_stack(struct marker *shared) {
     struct marker marker = *shared;
@@ -79,9 +81,9 @@ static MMX_NOINLINE void drain_stack(struct marker *shared) {
 }
 
 static MMX_NOINLINE void drain(struct marker *shared) {
-    for (struct mmx_large_object *large;
-         drain_stack(shared), (large = shared->heap->large_to_scan);) {
+    for (drain_stack(shared); shared->heap->large_to_scan; drain_stack(shared)) {
         struct marker marker = *shared;
+        struct mmx_large_object *large = marker.heap->large_to_scan;
         marker.heap->large_to_scan = large->next_to_scan;
         marker.live_objects++;
         mmx_each_field(large->object, large->bytes, reach, &marker);
@@ -119,6 +121,15 @@ static MMX_NOINLINE void sweep(struct marker *shared) {
     *shared = marker;
 }
 
+static size_t count_live_words(struct mmx_card *cards, size_t card_count) {
+    size_t words = 0;
+    for (size_t i = 0; i < card_count; i++) {
+        cards[i].live_before = words;
+        words += mmx_count_bits(cards[i].live);
+    }
+    return words;
+}
+
 size_t mmx_old_mark(struct mmx_moving *heap) {
     size_t card_count = mmx_card_count(heap->stats.old_bytes);
     struct mmx_card *cards = memset(mmx_cards_of(heap), 0, card_count * sizeof *cards);
@@ -139,10 +150,5 @@ size_t mmx_old_mark(struct mmx_moving *heap) {
         sweep(&marker);
     }
     heap->stats.live_objects = marker.live_objects;
-    size_t live_words = 0;
-    for (size_t i = 0; i < card_count; i++) {
-        cards[i].live_before = live_words;
-        live_words += mmx_count_bits(cards[i].live);
-    }
-    return live_words * MMX_WORD_BYTES;
+    return count_live_words(cards, card_count) * MMX_WORD_BYTES;
 }

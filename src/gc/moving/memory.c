@@ -1,6 +1,8 @@
 #include "gc/moving/memory.h"
+#include "base/settings.h"
 #include "report/accounts/accounts.h"
 #include "report/peak.h"
+#include "report/reporter.h"
 #include "space/large.h"
 #include "space/map.h"
 #include "strategy/dispatch.h"
@@ -41,6 +43,7 @@ static void give_back(void *block) {
 static void note_growth(const struct mmx_moving *heap) {
     mmx_moving_publish(heap);
     mmx_peak_note();
+    if (mmx_settings.checkpoints) mmx_report_checkpoint();
 }
 
 bool mmx_area_resize(struct mmx_moving *heap, struct mmx_area *area, size_t committed_bytes,

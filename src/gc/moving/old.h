@@ -14,7 +14,7 @@ struct mmx_card {
     uint64_t live; /* every word of the objects that have been scanned */
     union {
         uint64_t reached;     /* while marking: the headers of those that have been found */
-        uint64_t live_before; /* while compacting: the live words in all earlier cards */
+        uint64_t live_before; /* afterwards: the live words in all earlier cards */
     };
 };
 

@@ -10,16 +10,16 @@
 #include <errno.h>
 #include <string.h>
 
-/* bench/gc/moving chose these. The first window stays in a level 2 cache. */
+/* bench/gc/moving chose these. The first window stays in a level 2 cache. Copying from one of
+ * 32 MiB took three times as long per byte as from the largest. */
 #define FIRST_WINDOW_BYTES (512 * MMX_KIB)
-#define SMALL_HEAP_WINDOW_BYTES (4 * MMX_MIB)
-#define MAX_WINDOW_BYTES (32 * MMX_MIB)
+#define MAX_WINDOW_BYTES (4 * MMX_MIB)
 #define MIN_GROWTH_BYTES (512 * MMX_KIB)
-enum { GROWTH_PERCENT = 50, LIVE_PER_WINDOW = 16, WINDOW_PER_WORK = 32 };
+enum { GROWTH_PERCENT = 50, WINDOW_PER_LIVE = 6, WINDOW_PER_COST = 32, MAXIMUM_PER_WINDOW = 8 };
 
 #define MIN_WINDOW_BYTES (2 * MMX_HEAP_LARGE_BYTES)
 #define ZEROED_AHEAD_BYTES (MMX_HEAP_LARGE_BYTES / 2)
-enum { MAX_GROWTH_PERCENT = 10000, RESERVE_FACTOR = 4, MAXIMUM_PER_WINDOW = 8 };
+enum { MAX_GROWTH_PERCENT = 10000, RESERVE_FACTOR = 4 };
 
 enum full_reason {
     FULL_WHEN_DUE,  /* keeps the memory that will be filled before the next */
@@ -39,16 +39,16 @@ static size_t handle_bytes(const struct mmx_moving *heap) {
 
 static size_t max_window_bytes(const struct mmx_moving *heap) {
     if (heap->options.young_bytes) return heap->options.young_bytes;
-    size_t live = heap->stats.live_bytes;
-    size_t bytes = mmx_clamp(live / 2, FIRST_WINDOW_BYTES, SMALL_HEAP_WINDOW_BYTES);
-    bytes = mmx_clamp(live / LIVE_PER_WINDOW + 4 * handle_bytes(heap), bytes, MAX_WINDOW_BYTES);
-    bytes = mmx_min(bytes, heap->options.max_bytes / MAXIMUM_PER_WINDOW);
+    size_t bytes =
+        mmx_clamp(heap->stats.live_bytes * WINDOW_PER_LIVE, FIRST_WINDOW_BYTES, MAX_WINDOW_BYTES);
+    bytes = mmx_min(mmx_max(bytes, 2 * handle_bytes(heap)),
+                    heap->options.max_bytes / MAXIMUM_PER_WINDOW);
     return mmx_round_down(mmx_max(bytes, MIN_WINDOW_BYTES), MIN_WINDOW_BYTES);
 }
 
 /* A young generation that is costly to collect grows, so that more dies in it. */
 static void fit_window(struct mmx_moving *heap, size_t survived_bytes) {
-    bool is_costly = survived_bytes + handle_bytes(heap) > heap->window_bytes / WINDOW_PER_WORK;
+    bool is_costly = survived_bytes + handle_bytes(heap) > heap->window_bytes / WINDOW_PER_COST;
     heap->window_bytes = mmx_min(heap->window_bytes << is_costly, max_window_bytes(heap));
 }
 
@@ -108,7 +108,8 @@ static bool open_any_window(struct mmx_moving *heap, size_t least_bytes) {
  * then. `coming_bytes` are about to be allocated as a large object. */
 static size_t plan(struct mmx_moving *heap, size_t live_old_bytes, size_t coming_bytes) {
     size_t live = heap->stats.live_bytes = live_old_bytes + heap->stats.large_bytes;
-    size_t growth = mmx_max(live / 100 * heap->options.growth_percent, MIN_GROWTH_BYTES);
+    size_t least_growth = mmx_max(heap->window_bytes / 2, MIN_GROWTH_BYTES);
+    size_t growth = mmx_max(live / 100 * heap->options.growth_percent, least_growth);
     heap->full_at_bytes = live + coming_bytes + growth;
     heap->window_bytes = mmx_min(heap->window_bytes, max_window_bytes(heap));
     size_t room = mmx_old_room_for(live_old_bytes + growth + max_window_bytes(heap));
@@ -131,6 +132,12 @@ static void shrink_old(struct mmx_moving *heap, size_t committed_bytes, size_t r
     size_t reserved = mmx_os_limits_addresses() ? room : room * RESERVE_FACTOR;
     mmx_area_resize(heap, old, mmx_min(committed_bytes, old->committed_bytes),
                     mmx_min(reserved, old->reserved_bytes));
+}
+
+void mmx_policy_make_room(struct mmx_moving *heap) {
+    mmx_window_cut_short(heap);
+    size_t room = mmx_old_room_for(heap->stats.old_bytes + mmx_window_used_bytes(heap));
+    shrink_old(heap, room, room);
 }
 
 static void count_pause(struct mmx_moving *heap, struct mmx_heap_pauses *pauses,

@@ -70,6 +70,11 @@ static inline size_t mmx_window_used_bytes(const struct mmx_moving *heap) {
     return (size_t)(heap->inlined.cursor_ - heap->window_start);
 }
 
+/* The next allocation will collect. */
+static inline void mmx_window_cut_short(struct mmx_moving *heap) {
+    heap->window_end = heap->inlined.limit_ = heap->inlined.cursor_;
+}
+
 static inline char *mmx_old_top(const struct mmx_moving *heap) {
     return heap->old.start + heap->stats.old_bytes;
 }

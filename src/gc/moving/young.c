@@ -26,8 +26,7 @@ void mmx_heap_store_slow(struct mmx_heap *inlined, void *field) {
     size_t used = heap->remembered.committed_bytes;
     size_t wanted = mmx_max(2 * used, MIN_REMEMBERED_BYTES);
     size_t old_bytes = heap->stats.old_bytes + heap->stats.large_bytes;
-    /* Ending the window makes the next allocation collect. */
-    if (used >= inlined->young_bytes_) heap->window_end = inlined->limit_ = inlined->cursor_;
+    if (used >= inlined->young_bytes_) mmx_window_cut_short(heap);
     if (heap->forgot_fields ||
         used > mmx_max(inlined->young_bytes_, old_bytes / REMEMBERED_SHARE) ||
         !mmx_area_resize(heap, &heap->remembered, wanted, wanted)) {
