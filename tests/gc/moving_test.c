@@ -202,6 +202,7 @@ START_TEST(compaction_leaves_no_holes_and_returns_the_space) {
     start_by_default();
     ck_assert_uint_eq(grow_list(COUNT), COUNT);
     size_t resident = process_bytes(RESIDENT), held = process_stats().held_bytes;
+    size_t reserved = mmx_heap_stats(heap).reserved_bytes;
     for (struct node *kept = root->object, *next; kept; kept = next) {
         kept->value /= ONE_IN;
         next = kept;
@@ -213,7 +214,7 @@ START_TEST(compaction_leaves_no_holes_and_returns_the_space) {
     struct mmx_heap_stats stats = mmx_heap_stats(heap);
     ck_assert_uint_eq(stats.old_bytes, COUNT / ONE_IN * NODE_BYTES);
     ck_assert_uint_lt(stats.held_bytes, stats.old_bytes / 20 * 21 + 64 * KIB);
-    ck_assert_uint_lt(stats.reserved_bytes, 32 * MIB);
+    ck_assert_uint_lt(stats.reserved_bytes, reserved / 2);
     ck_assert_uint_lt(process_stats().held_bytes, held - 58 * MIB);
     ck_assert_uint_lt(process_bytes(RESIDENT), resident - 56 * MIB);
     ck_assert(stats.full.longest_ns > 0 && stats.full.total_ns > stats.full.longest_ns);

@@ -67,7 +67,7 @@ MMX_INLINE size_t scan(struct marker *marker, size_t word) {
 /* Each object waits in a short queue while it is fetched. */
 static MMX_NOINLINE void drain_stack(struct marker *shared) {
     struct marker marker = *shared;
-    size_t queue[PREFETCHED];
+    size_t queue[PREFETCHED] = {0};
     for (size_t in = 0, out = 0; marker.top > marker.stack || in != out;) {
         if (marker.top > marker.stack && in - out < PREFETCHED) {
             size_t word = queue[in++ % PREFETCHED] = *--marker.top;

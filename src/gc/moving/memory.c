@@ -117,7 +117,7 @@ struct mmx_heap_stats mmx_moving_stats(const struct mmx_moving *heap) {
 }
 
 void mmx_moving_publish(const struct mmx_moving *heap) {
-    size_t used = heap->stats.old_bytes + heap->stats.large_bytes + mmx_window_used_bytes(heap);
+    size_t used = mmx_tenured_bytes(heap) + mmx_window_used_bytes(heap);
     mmx_account_set(heap->account,
                     (struct mmx_holding){held_bytes(heap), used, heap->stats.live_objects});
 }

@@ -26,10 +26,6 @@ enum full_reason {
     FULL_FOR_SPACE, /* keeps only what is live */
 };
 
-static size_t tenured_bytes(const struct mmx_moving *heap) {
-    return heap->stats.old_bytes + heap->stats.large_bytes;
-}
-
 /* Windows. */
 
 /* Every young collection reads all of these. */
@@ -187,7 +183,7 @@ static bool renew_window(struct mmx_moving *heap, size_t bytes) {
     uint64_t start_ns = mmx_clock_ns();
     bool was_young = mmx_window_is_young(heap);
     close_window(heap);
-    bool is_due = tenured_bytes(heap) >= heap->full_at_bytes;
+    bool is_due = mmx_tenured_bytes(heap) >= heap->full_at_bytes;
     if (is_due) collect_fully(heap, FULL_WHEN_DUE, 0, start_ns);
     if (open_young_window(heap)) {
         if (was_young && !is_due) count_pause(heap, &heap->stats.young, start_ns);
@@ -212,7 +208,7 @@ static void *allocate_small(struct mmx_moving *heap, uint64_t header, size_t byt
 
 static void *allocate_large(struct mmx_moving *heap, const struct mmx_heap_type *type,
                             size_t bytes) {
-    if (tenured_bytes(heap) + bytes > heap->full_at_bytes)
+    if (mmx_tenured_bytes(heap) + bytes > heap->full_at_bytes)
         collect_fully(heap, FULL_WHEN_DUE, bytes, mmx_clock_ns());
     /* With no young objects to point to, it need not be scanned when they are collected. */
     if (bytes > heap->window_bytes && mmx_window_is_young(heap) && type->element_shift_)

@@ -75,6 +75,10 @@ static inline void mmx_window_cut_short(struct mmx_moving *heap) {
     heap->window_end = heap->inlined.limit_ = heap->inlined.cursor_;
 }
 
+static inline size_t mmx_tenured_bytes(const struct mmx_moving *heap) {
+    return heap->stats.old_bytes + heap->stats.large_bytes;
+}
+
 static inline char *mmx_old_top(const struct mmx_moving *heap) {
     return heap->old.start + heap->stats.old_bytes;
 }

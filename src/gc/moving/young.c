@@ -10,10 +10,9 @@ enum { REMEMBERED_SHARE = 16 };
 enum { PREFETCH_FIELDS = 16, MEMCPY_FROM_BYTES = 256, POISON = 0xdb };
 
 static void remember_from(struct mmx_moving *heap, size_t used_bytes) {
-    char *start = heap->remembered.start;
-    heap->inlined.remembered_ = start ? (void **)(start + used_bytes) : NULL;
+    heap->inlined.remembered_ = (void **)((uintptr_t)heap->remembered.start + used_bytes);
     heap->inlined.remembered_end_ =
-        start ? (void **)(start + heap->remembered.committed_bytes) : NULL;
+        (void **)((uintptr_t)heap->remembered.start + heap->remembered.committed_bytes);
 }
 
 void mmx_remembered_release(struct mmx_moving *heap) {
@@ -21,19 +20,22 @@ void mmx_remembered_release(struct mmx_moving *heap) {
     remember_from(heap, 0);
 }
 
+static bool grow_remembered(struct mmx_moving *heap) {
+    size_t bytes = heap->remembered.committed_bytes;
+    size_t wanted = mmx_max(2 * bytes, MIN_REMEMBERED_BYTES);
+    return bytes <= mmx_max(heap->window_bytes, mmx_tenured_bytes(heap) / REMEMBERED_SHARE) &&
+           mmx_area_resize(heap, &heap->remembered, wanted, wanted);
+}
+
 void mmx_heap_store_slow(struct mmx_heap *inlined, void *field) {
     struct mmx_moving *heap = mmx_moving_of(inlined);
-    size_t used = heap->remembered.committed_bytes;
-    size_t wanted = mmx_max(2 * used, MIN_REMEMBERED_BYTES);
-    size_t old_bytes = heap->stats.old_bytes + heap->stats.large_bytes;
-    if (used >= inlined->young_bytes_) mmx_window_cut_short(heap);
-    if (heap->forgot_fields ||
-        used > mmx_max(inlined->young_bytes_, old_bytes / REMEMBERED_SHARE) ||
-        !mmx_area_resize(heap, &heap->remembered, wanted, wanted)) {
+    size_t used_bytes = heap->remembered.committed_bytes;
+    if (used_bytes >= heap->window_bytes) mmx_window_cut_short(heap);
+    if (heap->forgot_fields || !grow_remembered(heap)) {
         heap->forgot_fields = true;
         return remember_from(heap, 0);
     }
-    remember_from(heap, used);
+    remember_from(heap, used_bytes);
     *inlined->remembered_++ = field;
 }
 
