@@ -48,11 +48,10 @@ MMX_INLINE void reach(void **field, void *context) {
 
 MMX_INLINE void set_live(struct mmx_card *cards, size_t word, size_t count) {
     struct mmx_card *card = &cards[word / MMX_CARD_WORDS];
-    uint64_t bits = UINT64_MAX << word % MMX_CARD_WORDS;
-    size_t end = word % MMX_CARD_WORDS + count;
-    for (; mmx_unlikely(end > MMX_CARD_WORDS); end -= MMX_CARD_WORDS, bits = UINT64_MAX)
-        card++->live |= bits;
-    card->live |= bits & UINT64_MAX >> (MMX_CARD_WORDS - end);
+    size_t first = word % MMX_CARD_WORDS, last = first + count - 1;
+    for (; mmx_unlikely(last >= MMX_CARD_WORDS); first = 0, last -= MMX_CARD_WORDS)
+        card++->live |= UINT64_MAX << first;
+    card->live |= mmx_bit_range((unsigned)first, (unsigned)last);
 }
 
 /* Returns the object's words. */
