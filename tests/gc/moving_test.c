@@ -188,6 +188,22 @@ START_TEST(the_barrier_finds_young_objects_in_old_and_large_ones) {
 }
 END_TEST
 
+/* The longest is more than the young generation holds. */
+START_TEST(the_newest_object_needs_no_barrier) {
+    static const size_t lengths[] = {10, 10000, 100000};
+    start_by_default();
+    root->object = mmx_heap_alloc_array(heap, bytes_type, 4 * MIB);
+    mmx_heap_collect(heap); /* so that no full collection is due */
+    root->object = new_node(5);
+    struct node **nodes = mmx_heap_alloc_array(heap, vector_type, lengths[_i]);
+    nodes[lengths[_i] - 1] = root->object;
+    root->object = nodes;
+    make_garbage(2 * MIB);
+    nodes = root->object;
+    ck_assert_uint_eq(nodes[lengths[_i] - 1]->value, 5);
+}
+END_TEST
+
 START_TEST(short_lived_objects_need_no_full_collection) {
     start_by_default();
     make_garbage(64 * MIB);
@@ -480,6 +496,7 @@ Suite *test_suite(void) {
     tcase_add_test(tests, an_absurd_length_fails);
     tcase_add_test(tests, handles_come_and_go_in_any_order);
     tcase_add_test(tests, a_young_collection_copies_only_survivors);
+    tcase_add_loop_test(tests, the_newest_object_needs_no_barrier, 0, 3);
     tcase_add_test(tests, large_objects_stay_put_and_are_freed);
     tcase_add_test(tests, too_small_a_maximum_is_refused);
     tcase_add_test(tests, stress_collects_at_every_allocation);
