@@ -7,8 +7,7 @@ int main(void) {
     struct mmx_array *scratch = mmx_array_create(&(struct mmx_array_options){.name = "scratch"});
     if (!scratch || !mmx_array_resize(scratch, 4 << 20)) return 1;
 
-    struct mmx_stats heap;
-    mmx_stats_read(&heap);
+    struct mmx_stats heap = mmx_stats_read();
     printf("%zu bytes are live, of %zu held\n", heap.live_bytes, heap.held_bytes);
 
     char *report = mmx_stats_snapshot(MMX_STATS_AS_TEXT);

@@ -25,7 +25,7 @@ struct mmx_array_stats {
 
 MMX_API struct mmx_array *mmx_array_create(const struct mmx_array_options *options);
 MMX_API void mmx_array_destroy(struct mmx_array *array);
-MMX_API void mmx_array_stats(const struct mmx_array *array, struct mmx_array_stats *stats);
+MMX_API struct mmx_array_stats mmx_array_stats(const struct mmx_array *array);
 
 /* Whatever fails leaves the array as it was. */
 

@@ -30,7 +30,7 @@ MMX_API struct mmx_ref_type *mmx_ref_type_create(const struct mmx_ref_options *o
 MMX_API bool mmx_ref_type_destroy(struct mmx_ref_type *type);
 
 /* Here and below, a NULL type has no name and no destructor. */
-MMX_API void mmx_ref_stats(struct mmx_ref_type *type, struct mmx_ref_stats *stats);
+MMX_API struct mmx_ref_stats mmx_ref_stats(struct mmx_ref_type *type);
 
 /* An object with one reference, the caller's. */
 MMX_API void *mmx_ref_alloc(struct mmx_ref_type *type, size_t size);

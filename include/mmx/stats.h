@@ -13,7 +13,7 @@ struct mmx_stats {
     size_t limit_bytes;     /* MMX_LIMIT, or SIZE_MAX */
 };
 
-MMX_API void mmx_stats_read(struct mmx_stats *stats);
+MMX_API struct mmx_stats mmx_stats_read(void);
 
 /* All pools, regions, arrays and so on of one family and name. */
 struct mmx_stats_account {

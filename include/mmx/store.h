@@ -49,7 +49,7 @@ MMX_API const char *mmx_store_explain(enum mmx_store_refusal refusal);
 MMX_API bool mmx_store_save(struct mmx_store *store, const char *path);
 /* Saves nothing. */
 MMX_API void mmx_store_destroy(struct mmx_store *store);
-MMX_API void mmx_store_stats(const struct mmx_store *store, struct mmx_store_stats *stats);
+MMX_API struct mmx_store_stats mmx_store_stats(const struct mmx_store *store);
 
 /* New bytes are zero. These three may move the store, which spoils pointers but not links. */
 MMX_API uint64_t mmx_store_alloc(struct mmx_store *store, size_t size);

@@ -89,9 +89,9 @@ void mmx_array_destroy(struct mmx_array *shown) {
     mmx_block_free(array, MMX_FAMILY_ARRAY, call);
 }
 
-void mmx_array_stats(const struct mmx_array *array, struct mmx_array_stats *stats) {
+struct mmx_array_stats mmx_array_stats(const struct mmx_array *array) {
     struct mmx_holding holding = read_array(checked(array, "mmx_array_stats"));
-    *stats = (struct mmx_array_stats){holding.objects, holding.used_bytes, holding.held_bytes};
+    return (struct mmx_array_stats){holding.objects, holding.used_bytes, holding.held_bytes};
 }
 
 bool mmx_array_reserve(struct mmx_array *shown, size_t capacity) {

@@ -18,18 +18,18 @@ _Static_assert(MMX_STATS_AS_TEXT == (int)MMX_FORMAT_TEXT &&
                    MMX_STATS_AS_PROMETHEUS == (int)MMX_FORMAT_PROMETHEUS,
                "the formats have the numbers of the setting's");
 
-void mmx_stats_read(struct mmx_stats *stats) {
+struct mmx_stats mmx_stats_read(void) {
     struct mmx_usage usage = mmx_usage_read();
     size_t held_bytes = usage.live_bytes + usage.metadata_bytes + usage.free_bytes;
     size_t limit_bytes = mmx_settings.limit_bytes;
-    *stats = (struct mmx_stats){.held_bytes = held_bytes,
-                                .live_bytes = usage.live_bytes,
-                                .metadata_bytes = usage.metadata_bytes,
-                                .hole_bytes = usage.free_bytes - usage.cached_bytes,
-                                .cached_bytes = usage.cached_bytes,
-                                .peak_held_bytes =
-                                    mmx_report_is_due() ? mmx_max(mmx_peak_bytes(), held_bytes) : 0,
-                                .limit_bytes = limit_bytes == MMX_NEVER ? SIZE_MAX : limit_bytes};
+    return (struct mmx_stats){.held_bytes = held_bytes,
+                              .live_bytes = usage.live_bytes,
+                              .metadata_bytes = usage.metadata_bytes,
+                              .hole_bytes = usage.free_bytes - usage.cached_bytes,
+                              .cached_bytes = usage.cached_bytes,
+                              .peak_held_bytes =
+                                  mmx_report_is_due() ? mmx_max(mmx_peak_bytes(), held_bytes) : 0,
+                              .limit_bytes = limit_bytes == MMX_NEVER ? SIZE_MAX : limit_bytes};
 }
 
 static void export_line(struct mmx_stats_account *account, const struct mmx_account_line *line) {

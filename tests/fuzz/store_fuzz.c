@@ -33,8 +33,7 @@ static void mend_checksums(uint8_t *file, size_t size) {
 }
 
 static void check_books(const struct mmx_store *store) {
-    struct mmx_store_stats stats;
-    mmx_store_stats(store, &stats);
+    struct mmx_store_stats stats = mmx_store_stats(store);
     for (uint64_t link = 0; link < stats.file_bytes;) {
         size_t size = mmx_store_size(store, link);
         require(!size || (link >= HEADER_BYTES && mmx_store_at(store, link, size)));

@@ -162,14 +162,14 @@ void mmx_ref_type_check(const struct mmx_ref_type *type, const char *call) {
     if (type->index && !mmx_peek(type->is_taken)) mmx_misuse(call, type, "the type was destroyed");
 }
 
-void mmx_ref_stats(struct mmx_ref_type *type, struct mmx_ref_stats *stats) {
-    *stats = (struct mmx_ref_stats){0};
-    if (!type && !(type = __atomic_load_n(&mmx_unnamed_ref_type, __ATOMIC_ACQUIRE))) return;
+struct mmx_ref_stats mmx_ref_stats(struct mmx_ref_type *type) {
+    if (!type && !(type = __atomic_load_n(&mmx_unnamed_ref_type, __ATOMIC_ACQUIRE)))
+        return (struct mmx_ref_stats){0};
     mmx_ref_type_check(type, "mmx_ref_stats");
     struct mmx_holding tallied = read_tallies(type);
     struct mmx_holding total = holding_of(mmx_peek(type->bytes), mmx_peek(type->blocks));
     total = mmx_holding_settled(mmx_holding_sum(total, tallied));
-    *stats = (struct mmx_ref_stats){total.objects, total.used_bytes, total.held_bytes};
+    return (struct mmx_ref_stats){total.objects, total.used_bytes, total.held_bytes};
 }
 
 static MMX_COLD _Noreturn void refuse_in_use(const struct mmx_ref_type *type, size_t objects) {
@@ -184,8 +184,7 @@ static MMX_COLD _Noreturn void refuse_in_use(const struct mmx_ref_type *type, si
 bool mmx_ref_type_destroy(struct mmx_ref_type *type) {
     if (!type) return true;
     mmx_ref_type_check(type, "mmx_ref_type_destroy");
-    struct mmx_ref_stats stats;
-    mmx_ref_stats(type, &stats);
+    struct mmx_ref_stats stats = mmx_ref_stats(type);
     if (stats.objects && mmx_is_debugging()) refuse_in_use(type, stats.objects);
     if (stats.objects) return mmx_fail_with(EBUSY);
     for (struct tally_sheet *sheet = newest_sheet(); sheet; sheet = sheet->older) {

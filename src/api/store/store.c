@@ -122,11 +122,11 @@ size_t mmx_store_end(const struct mmx_store_books *store) {
     return MMX_FIRST_GRAIN;
 }
 
-void mmx_store_stats(const struct mmx_store *shown, struct mmx_store_stats *stats) {
+struct mmx_store_stats mmx_store_stats(const struct mmx_store *shown) {
     const struct mmx_store_books *store = mmx_store_books_of(shown, "mmx_store_stats");
     struct mmx_holding holding = read_store(store);
-    *stats = (struct mmx_store_stats){holding.objects, holding.used_bytes, holding.held_bytes,
-                                      mmx_store_file_bytes(mmx_store_end(store))};
+    return (struct mmx_store_stats){holding.objects, holding.used_bytes, holding.held_bytes,
+                                    mmx_store_file_bytes(mmx_store_end(store))};
 }
 
 static void forget_gaps(struct mmx_store_books *store) {

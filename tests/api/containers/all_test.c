@@ -62,8 +62,7 @@ const char *file_holding(const void *bytes, size_t size) {
 unsigned char *saved_bytes(struct mmx_store *store, size_t *size) {
     char path[32];
     snprintf(path, sizeof path, "saved-%d.store", getpid());
-    struct mmx_store_stats stats;
-    mmx_store_stats(store, &stats);
+    struct mmx_store_stats stats = mmx_store_stats(store);
     REQUIRE(mmx_store_save(store, path));
     FILE *file = fopen(path, "rb");
     unlink(path);

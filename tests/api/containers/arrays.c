@@ -95,8 +95,7 @@ START_TEST(shows_in_the_report_after_it_is_gone) {
     for (int i = 0; i < 1000; i++) MMX_ARRAY_PUSH(array, int, i);
     mmx_array_clear(array);
     MMX_ARRAY_PUSH(array, int, 1);
-    struct mmx_array_stats stats;
-    mmx_array_stats(array, &stats);
+    struct mmx_array_stats stats = mmx_array_stats(array);
     struct mmx_stats_account account = account_of("array", "list");
     REQUIRE(account.objects == 1 && account.used_bytes == 4 && stats.used_bytes == 4);
     REQUIRE(account.held_bytes == stats.held_bytes && stats.held_bytes > 4096);
@@ -125,8 +124,7 @@ START_TEST(threads_that_fork_share_a_name) {
 }
 
 START_TEST(fills_the_limit_and_stays_whole) {
-    struct mmx_stats heap;
-    mmx_stats_read(&heap);
+    struct mmx_stats heap = mmx_stats_read();
     struct mmx_array *array = array_of(sizeof(size_t));
     size_t count = 0;
     errno = 0;

@@ -15,9 +15,7 @@ static void count_destruction(void *object) {
 }
 
 static size_t objects_of(struct mmx_ref_type *type) {
-    struct mmx_ref_stats stats;
-    mmx_ref_stats(type, &stats);
-    return stats.objects;
+    return mmx_ref_stats(type).objects;
 }
 
 START_TEST(the_last_release_destroys) {
@@ -291,9 +289,9 @@ START_TEST(a_thread_may_release_as_it_exits) {
     mmx_ref_release(mmx_ref_alloc(type, 1)); /* so that our key comes after the library's */
     pthread_key_create(&late_key, (void (*)(void *))mmx_ref_release);
     struct mmx_stats before, after;
-    mmx_stats_read(&before);
+    before = mmx_stats_read();
     for (int i = 0; i < 100; i++) on_threads(2, leave_to_destructor, type);
-    mmx_stats_read(&after);
+    after = mmx_stats_read();
     REQUIRE(objects_of(type) == 0 && after.held_bytes < before.held_bytes + MIB);
 }
 

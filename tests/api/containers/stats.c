@@ -7,16 +7,16 @@ static bool is_reporting(void) {
 
 START_TEST(figures_follow_the_heap_and_trimming) {
     struct mmx_stats before, full, trimmed;
-    mmx_stats_read(&before);
+    before = mmx_stats_read();
     void *block = memset(malloc(8 * MIB), 1, 8 * MIB);
-    mmx_stats_read(&full);
+    full = mmx_stats_read();
     REQUIRE(full.live_bytes >= before.live_bytes + 8 * MIB && full.limit_bytes == SIZE_MAX);
     REQUIRE(full.held_bytes ==
             full.live_bytes + full.metadata_bytes + full.hole_bytes + full.cached_bytes);
     free(block);
-    mmx_stats_read(&full);
+    full = mmx_stats_read();
     size_t released_bytes = mmx_stats_trim();
-    mmx_stats_read(&trimmed);
+    trimmed = mmx_stats_read();
     REQUIRE(trimmed.held_bytes < 4 * MIB && released_bytes + MIB > full.cached_bytes);
     REQUIRE(is_reporting() ? trimmed.peak_held_bytes >= 8 * MIB : !trimmed.peak_held_bytes);
 }
@@ -59,8 +59,7 @@ START_TEST(reports_if_the_process_does) {
 START_TEST(a_snapshot_needs_memory_but_figures_do_not) {
     void *hoard = exhaust_memory();
     FAILS_WITH(ENOMEM, mmx_stats_snapshot(MMX_STATS_AS_JSON));
-    struct mmx_stats stats;
-    mmx_stats_read(&stats);
+    struct mmx_stats stats = mmx_stats_read();
     restore_memory(hoard);
     REQUIRE(stats.live_bytes > stats.limit_bytes / 10 * 9);
 }

@@ -1,11 +1,5 @@
 #include "all.h"
 
-static struct mmx_store_stats stats_of(const struct mmx_store *store) {
-    struct mmx_store_stats stats;
-    mmx_store_stats(store, &stats);
-    return stats;
-}
-
 struct block {
     uint64_t link;
     size_t size; /* rounded */
@@ -56,7 +50,7 @@ START_TEST(blocks_survive_any_history) {
         used_bytes += block->size - was.size;
         objects += (size_t)(!was.link - !block->link);
         if (used_bytes > most_used_bytes) most_used_bytes = used_bytes;
-        struct mmx_store_stats stats = stats_of(store);
+        struct mmx_store_stats stats = mmx_store_stats(store);
         REQUIRE(stats.used_bytes == used_bytes && stats.objects == objects);
         REQUIRE(stats.file_bytes < 2 * most_used_bytes + 65536);
     }
@@ -92,9 +86,9 @@ START_TEST(an_empty_store_reopens) {
 
 START_TEST(a_capacity_keeps_the_store_in_place) {
     struct mmx_store *store = mmx_store_create(&(struct mmx_store_options){.capacity = MIB});
-    size_t held_bytes = stats_of(store).held_bytes;
+    size_t held_bytes = mmx_store_stats(store).held_bytes;
     for (size_t i = 0; i < MIB / 64; i++) REQUIRE(mmx_store_alloc(store, 64));
-    ck_assert_uint_eq(stats_of(store).held_bytes, held_bytes);
+    ck_assert_uint_eq(mmx_store_stats(store).held_bytes, held_bytes);
 }
 
 START_TEST(bad_links_lead_nowhere) {
@@ -111,7 +105,7 @@ START_TEST(bad_links_lead_nowhere) {
     }
     FAILS_WITH(ERANGE, mmx_store_at(store, link, 33));
     FAILS_WITH(ERANGE, mmx_store_at(store, link, SIZE_MAX));
-    REQUIRE(!mmx_store_link(store, &link) && stats_of(store).objects == 1);
+    REQUIRE(!mmx_store_link(store, &link) && mmx_store_stats(store).objects == 1);
 }
 
 START_TEST(a_full_store_stays_whole_and_reuses_its_space) {
