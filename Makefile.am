@@ -19,8 +19,12 @@ endif
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = mmx.pc
 
-EXTRA_DIST = .ci .clang-format .clang-tidy LICENSE README.md bench debian docs examples ruff.toml \
+EXTRA_DIST = .ci .clang-format .clang-tidy LICENSE README.md bench docs examples ruff.toml \
 	scripts tests/installed
+# One by one, since building the packages fills that folder.
+EXTRA_DIST += debian/changelog debian/control debian/copyright debian/libmmx-dev.examples \
+	debian/libmmx-dev.install debian/libmmx0.install debian/mmx.docs debian/mmx.install \
+	debian/not-installed debian/rules debian/source/format
 
 uninstall-hook:
 	-rmdir "$(DESTDIR)$(includedir)/mmx"
