@@ -13,6 +13,7 @@ grep -q MMX_LIMIT log || fail "running out gave no report"
 run moving_shadow_test MMX_LIMIT=1500K MMX_STATS=off
 
 run moving_test CK_RUN_CASE=quick MMX_STATS=full MMX_HUGEPAGES=on
+run moving_test CK_RUN_CASE=quick MMX_STRATEGY=gc MMX_COLLECT=256K
 for strategy in $(other_strategies); do
     run moving_test CK_RUN_CASE=quick "MMX_STRATEGY=$strategy"
 done

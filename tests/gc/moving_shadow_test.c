@@ -1,5 +1,6 @@
 /* The moving heap against a shadow of its graph, under random mutation. MOVING_ROUNDS=N runs each
  * setup with N streams of random numbers. */
+#include "strategy/harness/require.h"
 #include "support/random.h"
 #include "support/suite.h"
 #include <errno.h>
@@ -8,8 +9,6 @@
 #include <string.h>
 #include <sys/resource.h>
 
-/* Unlike ck_assert, costs nothing when it holds. */
-#define require(condition) ((condition) ? (void)0 : ck_abort_msg("%s", #condition))
 #define KIB ((size_t)1024)
 
 static const struct setup {

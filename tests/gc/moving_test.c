@@ -1,4 +1,5 @@
 /* The moving heap, one behaviour at a time. moving_shadow_test.c tries them in combination. */
+#include "strategy/harness/require.h"
 #include "support/child.h"
 #include "support/suite.h"
 #include <errno.h>
@@ -11,8 +12,6 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* Unlike ck_assert, costs nothing when it holds. */
-#define require(condition) ((condition) ? (void)0 : ck_abort_msg("%s", #condition))
 #define KIB ((size_t)1024)
 #define MIB (1024 * KIB)
 
@@ -308,7 +307,8 @@ END_TEST
 
 /* Fills the heap, which should then hold between `least_bytes` and `most_bytes` of objects. */
 static void exhaust(size_t least_bytes, size_t most_bytes) {
-    size_t count = grow_list(SIZE_MAX), collections = mmx_heap_stats(heap).full.count;
+    size_t count = grow_list(most_bytes / NODE_BYTES + 1);
+    size_t collections = mmx_heap_stats(heap).full.count;
     require(errno == ENOMEM);
     require(count * NODE_BYTES >= least_bytes && count * NODE_BYTES <= most_bytes);
     require(collections < 40);

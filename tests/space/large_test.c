@@ -104,6 +104,19 @@ START_TEST(growth_past_the_limit_leaves_the_block_as_it_was) {
 }
 END_TEST
 
+START_TEST(a_reservation_holds_only_what_is_committed) {
+    heap_start("MMX_LIMIT=8M");
+    char *block = mmx_large_reserve(NULL, RUN_BYTES, MAPPING_BYTES);
+    check_only_block(block, RUN_BYTES);
+    ck_assert_ptr_eq(mmx_large_reserve(block, 2 * RUN_BYTES, MAPPING_BYTES), block);
+    block[0] = block[2 * RUN_BYTES - 1] = 1;
+    ck_assert_ptr_null(mmx_large_reserve(block, 9 * MMX_MIB, MAPPING_BYTES));
+    block = mmx_large_reserve(block, RUN_BYTES, 2 * MAPPING_BYTES);
+    check_only_block(block, RUN_BYTES);
+    ck_assert(block[0] && !kernel_is_resident(block + 2 * RUN_BYTES - 1));
+}
+END_TEST
+
 Suite *test_suite(void) {
     TCase *tests = tcase_create("large");
     tcase_add_loop_test(tests, a_block_holds_just_the_pages_that_it_needs, 0,
@@ -116,6 +129,7 @@ Suite *test_suite(void) {
     tcase_add_test(tests, a_mapping_grows_without_being_copied);
     tcase_add_loop_test(tests, growth_past_the_limit_leaves_the_block_as_it_was, 0,
                         MMX_COUNT(sizes));
+    tcase_add_test(tests, a_reservation_holds_only_what_is_committed);
     Suite *suite = suite_create("large");
     suite_add_tcase(suite, tests);
     return suite;

@@ -1,4 +1,4 @@
-/* The workloads of moving.c, which includes this once for each collector, having defined:
+/* workloads.h - is included once for each collector, after runner.h's types and these macros:
  *
  *     NAME(name)                  the name, for this collector
  *     NEW_NODE(), NEW_STRING(bytes), NEW_TABLE(length)
@@ -170,6 +170,12 @@ static uint64_t NAME(records)(size_t scale) {
     for (size_t i = 0; i < count; i += 64) sum += records[i][0]->value;
     return sum;
 }
+
+static const struct workload NAME(workloads)[] = {
+    {"trees", NAME(trees)},     {"live", NAME(live)},   {"strings", NAME(strings)},
+    {"array", NAME(array)},     {"queue", NAME(queue)}, {"map", NAME(map)},
+    {"records", NAME(records)},
+};
 
 #undef NAME
 #undef NEW_NODE
