@@ -8,6 +8,7 @@ shell_tests = \
 	compare_test.sh \
 	completion_test.sh \
 	frame_test.sh \
+	leaks_test.sh \
 	run_test.sh \
 	symbols_test.sh
 

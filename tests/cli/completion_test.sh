@@ -23,6 +23,10 @@ offers 'mmx c' check compare
 offers 'mmx run --qui' --quiet
 offers 'mmx compare -n 3 --ignore-' --ignore-failure --ignore-output
 offers 'mmx run --hugepages ' auto off on
+offers 'mmx run --leaks ' fail off on
+offers 'mmx compare --strategy g' gc
+offers 'mmx compare --lea'
+offers 'mmx compare --collect ' auto never
 offers 'mmx run --strategy=seg' segregated
 offers 'mmx compare --strategy bump,seg' bump,segregated
 offers 'mmx compare --with sys' system

@@ -8,6 +8,7 @@ static char *list_figures(const char *typed) {
                     "there is no figure '%s'; write peak. or exit. and then one of:", typed);
     for (const struct cli_figure *figure = cli_figures; figure->name; figure++)
         g_string_append_printf(message, " %s", figure->name);
+    g_string_append(message, "; or leaks.bytes or leaks.blocks");
     return g_string_free(message, false);
 }
 
@@ -39,7 +40,10 @@ char *cli_parse_budget(const char *typed, bool is_on_growth, struct cli_budget *
     *budget = (struct cli_budget){.is_on_growth = is_on_growth};
     if (g_str_has_prefix(name, "peak.")) budget->moment = "peak";
     if (g_str_has_prefix(name, "exit.")) budget->moment = "exit";
-    if (budget->moment) budget->figure = cli_find_figure(name + strlen("peak."));
+    if (g_str_has_prefix(name, "leaks.")) budget->moment = "leaks";
+    if (budget->moment)
+        budget->figure = cli_find_figure(cli_is_on_leaks(budget) ? cli_leak_figures : cli_figures,
+                                         name + strlen(budget->moment) + 1);
     if (!budget->figure) return list_figures(name);
     if (parse_amount(equals + 1, budget)) return NULL;
     enum cli_unit unit = budget->figure->unit;

@@ -82,6 +82,10 @@ static enum verdict print_verdict(const struct cli_budget *budget, enum verdict 
 /* Why the figure cannot be judged, or NULL. */
 static const char *find_obstacle(const struct cli_budget *budget, const json_t *baseline,
                                  const json_t *before, const json_t *after) {
+    if (cli_is_on_leaks(budget) && isnan(figure_of(budget, after)))
+        return *cli_string(after, "leaks_unknown")
+                   ? "a process could not be scanned; mmx view says why"
+                   : "it takes --leaks on, or MMX_LEAKS=on, and every process must exit";
     if (isnan(figure_of(budget, after)))
         return budget->figure->unit == CLI_PER_CENT ? "no block was live then"
                                                     : "only MMX_STATS=full and mmx run record it";
@@ -185,7 +189,8 @@ const struct cli_command cli_check = {
     .details =
         "A FIGURE is peak. or exit. followed by a size (total, requested, rounding, metadata, "
         "holes, cached, rss), a percentage (overhead, internal, external) or a count (blocks, "
-        "allocations, reallocations, frees, failures). Of several processes, the worst counts. "
+        "allocations, reallocations, frees, failures); or leaks.bytes or leaks.blocks, after "
+        "mmx run --leaks on. Of several processes, the worst counts. "
         "The exit status is 0 for a pass, 1 if a figure is over its budget, and 2 if mmx cannot "
         "tell.",
     .options =

@@ -19,6 +19,7 @@ static bool prints_json;
 /* Only the settings that shape the heap. */
 static const char *setting_default(enum mmx_setting setting, const char *in_library) {
     switch (setting) {
+    case MMX_SETTING_LEAKS:
     case MMX_SETTING_STATS:
     case MMX_SETTING_PROCS:
     case MMX_SETTING_OUTPUT:

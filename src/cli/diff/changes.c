@@ -26,9 +26,8 @@ static struct cli_change *enter(const struct side *side, const char *label, size
 /* `row` is a size or a site, which have no housekeeping or cache. */
 static size_t amount_in(const struct side *side, const json_t *row) {
     unsigned own_parts = 1 << MMX_REQUESTED | 1 << MMX_ROUNDING | 1 << MMX_HOLES;
-    return g_str_equal(side->figure->name, "blocks")
-               ? cli_number(row, "blocks")
-               : cli_sum_of_parts(side->figure->parts & own_parts, row);
+    return side->figure->parts ? cli_sum_of_parts(side->figure->parts & own_parts, row)
+                               : cli_number(row, side->figure->name);
 }
 
 static void enter_parts(const struct side *side) {
@@ -42,7 +41,9 @@ static void enter_sizes(const struct side *side) {
     foreach (saved, sizes) {
         struct mmx_size_totals size = cli_restore_size(saved);
         size.requested = 0; /* or the label would have the mean request, which may differ */
-        enter(side, mmx_size_label(&size, true).text, amount_in(side, saved));
+        bool is_class = json_object_get(saved, "min_size"); /* leaks have exact sizes */
+        enter(side, (is_class ? mmx_size_label(&size, true) : cli_bytes(size.most_bytes)).text,
+              amount_in(side, saved));
     }
 }
 

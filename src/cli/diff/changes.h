@@ -17,12 +17,12 @@ static inline bool cli_may_be_chance(const struct cli_change *change) {
 
 struct cli_comparison {
     const json_t *before, *after; /* reports; `before` may be NULL, for nothing */
-    const char *moment;           /* "peak" or "exit" */
+    const char *moment;           /* "peak", "exit" or "leaks" */
     const struct cli_figure *figure;
 };
 
 /* Each returns a new array of the changes that are not zero, the largest first, up or down. They
- * are in the bytes of the figure's parts, or in blocks if that is the figure. */
+ * are in the bytes of the figure's parts, or in the figure itself if it has none. */
 GPtrArray *cli_changes_by_part(const struct cli_comparison *comparison);
 GPtrArray *cli_changes_by_size(const struct cli_comparison *comparison);
 /* Empty unless each report has a profile. */

@@ -16,8 +16,7 @@ static void print_origin(const char *role, const char *path, const json_t *ranke
     if (json_array_size(ranked) > 1)
         g_string_append_printf(line, ", the largest of %zu processes", json_array_size(ranked));
     if (!cli_has_exited(report)) g_string_append(line, ", which had not exited");
-    g_autofree char *printable = cli_printable(line->str);
-    puts(printable);
+    cli_print_line("%s", line->str);
 }
 
 static int diff(char **paths) {
@@ -28,7 +27,7 @@ static int diff(char **paths) {
     struct cli_pair pair = cli_load_pair(paths[0], paths + 1, filter);
     struct cli_comparison comparison = {json_array_get(pair.before, 0),
                                         json_array_get(pair.after, 0), moment,
-                                        cli_find_figure("total")};
+                                        cli_find_figure(cli_figures, "total")};
     cli_warn_of_differences(comparison.before, comparison.after);
     print_origin("before", paths[0], pair.before);
     print_origin("after", paths[1], pair.after);

@@ -30,8 +30,14 @@ const struct cli_figure cli_figures[] = {
     {0},
 };
 
-const struct cli_figure *cli_find_figure(const char *name) {
-    for (const struct cli_figure *figure = cli_figures; figure->name; figure++)
+const struct cli_figure cli_leak_figures[] = {
+    {"bytes", CLI_BYTES, 0, 0},
+    {"blocks", CLI_COUNT, 0, 0},
+    {0},
+};
+
+const struct cli_figure *cli_find_figure(const struct cli_figure *figures, const char *name) {
+    for (const struct cli_figure *figure = figures; figure->name; figure++)
         if (g_str_equal(figure->name, name)) return figure;
     return NULL;
 }

@@ -14,9 +14,11 @@ struct cli_figure {
 
 /* The total comes first, then the five parts. Ends with one that has no name. */
 extern const struct cli_figure cli_figures[];
+/* Those of a report's `leaks`, which can stand in for a snapshot. */
+extern const struct cli_figure cli_leak_figures[];
 
 /* NULL if there is none. */
-const struct cli_figure *cli_find_figure(const char *name);
+const struct cli_figure *cli_find_figure(const struct cli_figure *figures, const char *name);
 
 /* Of a snapshot, a size or a site. NAN if that does not have the figure. */
 double cli_figure_in(const struct cli_figure *figure, const json_t *snapshot);

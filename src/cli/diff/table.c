@@ -22,7 +22,7 @@ static void print_row(FILE *out, enum cli_unit unit, const char *indent, const c
 static void print_figures(FILE *out, const struct cli_comparison *whole, const char *moment,
                           const char *const *names) {
     struct cli_comparison comparison = {whole->before, whole->after, moment,
-                                        cli_find_figure("total")};
+                                        cli_find_figure(cli_figures, "total")};
     const json_t *before = json_object_get(whole->before, moment);
     const json_t *after = json_object_get(whole->after, moment);
     print_heading(out, "figures", moment);
@@ -34,7 +34,7 @@ static void print_figures(FILE *out, const struct cli_comparison *whole, const c
         print_row(out, CLI_BYTES, "  ", part->label, part->before, part->after);
     }
     for (; *names; names++) {
-        const struct cli_figure *figure = cli_find_figure(*names);
+        const struct cli_figure *figure = cli_find_figure(cli_figures, *names);
         double old = cli_figure_in(figure, before), new = cli_figure_in(figure, after);
         /* False if either is missing, and for a percentage that would show no change. */
         if (fabs(new - old) >= 0.05) print_row(out, figure->unit, "", figure->name, old, new);

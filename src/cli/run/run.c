@@ -5,10 +5,12 @@
 #include "cli/preload.h"
 #include "cli/reports/processes.h"
 #include "cli/reports/restore.h"
+#include "cli/run/leaks.h"
 #include "cli/settings.h"
 #include "cli/symbols.h"
 #include "cli/terminal.h"
 #include "cli/view/text.h"
+#include "report/leaks.h"
 #include <errno.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -32,18 +34,28 @@ static const char *setting_default(enum mmx_setting setting, const char *in_libr
     return own_default(setting) ? own_default(setting) : in_library;
 }
 
-/* An option beats a variable, which beats our default. */
-static char **make_environment(const char *library) {
+/* An option beats a variable, which beats our default. `settings` gets the first two. */
+static char **make_environment(const char *library, struct mmx_settings *settings) {
     char **environment = cli_environment_with(library);
     for (enum mmx_setting setting = 0; setting < MMX_SETTING_COUNT; setting++) {
         const GPtrArray *given = cli_setting_values(setting);
-        const char *value = given ? given->pdata[0] : own_default(setting);
-        if (!value) continue;
-        g_autofree char *entry = cli_setting_entry(setting, value);
-        if (given && given->len > 1)
+        if (!given) continue;
+        g_autofree char *entry = cli_setting_entry(setting, given->pdata[0]);
+        if (given->len > 1)
             cli_fail("%s is given more values; to try several, use mmx compare", entry);
-        cli_environment_put(&environment, entry, given != NULL);
+        cli_environment_put(&environment, entry, true);
     }
+    *settings = cli_check_settings(environment, NULL);
+    /* Most leaks are too small to be sampled. The debug strategy keeps every stack itself. */
+    if (settings->leaks && settings->strategy != MMX_STRATEGY_DEBUG)
+        cli_environment_put(&environment, "MMX_PROFILE=all", false);
+    for (enum mmx_setting setting = 0; setting < MMX_SETTING_COUNT; setting++) {
+        if (!own_default(setting)) continue;
+        g_autofree char *entry = cli_setting_entry(setting, own_default(setting));
+        cli_environment_put(&environment, entry, false);
+    }
+    /* mmx fails at the end instead, since one process's failure may stop the rest or be ignored. */
+    if (settings->leaks == MMX_LEAKS_FAIL) cli_environment_put(&environment, "MMX_LEAKS=on", true);
     cli_collect_prepare(&environment);
     return environment;
 }
@@ -105,7 +117,7 @@ static void take_report(json_t *report, void *context) {
         json_dump_callback(report, append_json, outcome->saved, JSON_COMPACT);
         g_string_append_c(outcome->saved, '\n');
     }
-    if (!is_quiet) cli_gather(report, &outcome->processes);
+    cli_gather(report, &outcome->processes);
 }
 
 static void explain_gaps(const struct outcome *outcome, const char *program) {
@@ -163,8 +175,8 @@ static int run(char **command) {
                  obstacle);
 
     cli_signals_hold(CLI_ALL_SIGNALS);
-    g_auto(GStrv) environment = make_environment(library);
-    struct mmx_settings settings = cli_check_settings(environment, NULL);
+    struct mmx_settings settings;
+    g_auto(GStrv) environment = make_environment(library, &settings);
     if (settings.stats == MMX_STATS_OFF)
         cli_fail("with MMX_STATS=off there would be nothing to report");
     if (g_getenv("MMX_OUTPUT") || g_getenv("MMX_FORMAT"))
@@ -179,12 +191,17 @@ static int run(char **command) {
 
     g_autofree char *problem =
         output_path ? cli_try_write_file(output_path, saved->str, saved->len) : NULL;
-    if (!is_quiet)
-        print_reports(cli_rank_processes(&outcome.processes), settings.stats == MMX_STATS_LINE);
+    const json_t *ranked = cli_rank_processes(&outcome.processes);
+    bool is_unscanned = outcome.child_reported && !outcome.child_finished;
+    bool fails_for_leaks =
+        settings.leaks == MMX_LEAKS_FAIL && (is_unscanned || cli_any_may_leak(ranked));
+    if (!is_quiet) print_reports(ranked, settings.stats == MMX_STATS_LINE);
+    if (!is_quiet || fails_for_leaks)
+        cli_warn_of_leaks(ranked, is_quiet ? NULL : json_array_get(ranked, 0));
     explain_gaps(&outcome, command[0]);
     if (problem) cli_fail("%s", problem);
     if (WIFSIGNALED(outcome.status)) cli_die_of(WTERMSIG(outcome.status));
-    return WEXITSTATUS(outcome.status);
+    return !outcome.status && fails_for_leaks ? MMX_LEAKS_EXIT_STATUS : WEXITSTATUS(outcome.status);
 }
 
 const struct cli_command cli_run = {
