@@ -49,15 +49,19 @@ static size_t capacity_at(size_t class, size_t depth) {
     return depth * mmx_class_bytes(class);
 }
 
-static void add_capacity(struct mmx_cache *cache, bool is_medium, size_t bytes) {
+static size_t *capacity_for(struct mmx_cache *cache, size_t class) {
+    return mmx_class_is_medium(class) ? &cache->medium_capacity_bytes
+                                      : &cache->small_capacity_bytes;
+}
+
+static void add_capacity(size_t *capacity, size_t bytes) {
     __atomic_fetch_add(&total_capacity_bytes, bytes, __ATOMIC_RELAXED);
-    mmx_bump(cache->capacity_bytes, bytes);
-    if (is_medium) mmx_bump(cache->medium_capacity_bytes, bytes);
+    mmx_bump(*capacity, bytes);
 }
 
 static void clear_capacity(struct mmx_cache *cache) {
-    add_capacity(cache, false, -cache->capacity_bytes);
-    mmx_poke(cache->medium_capacity_bytes, 0);
+    add_capacity(&cache->small_capacity_bytes, -cache->small_capacity_bytes);
+    add_capacity(&cache->medium_capacity_bytes, -cache->medium_capacity_bytes);
     mmx_poke(cache->earned_bytes, 0);
 }
 
@@ -69,12 +73,11 @@ static size_t assured_bytes(void) {
     return mmx_min(ASSURED_BYTES, shared_budget() / 4);
 }
 
-static bool may_grow(const struct mmx_cache *cache, size_t class, size_t extra_bytes) {
-    size_t medium = mmx_peek(cache->medium_capacity_bytes);
-    bool is_own = mmx_class_is_medium(class)
-                      ? medium + extra_bytes <= mmx_peek(cache->earned_bytes)
-                      : mmx_peek(cache->capacity_bytes) - medium + extra_bytes <= assured_bytes();
-    return !extra_bytes || is_own || mmx_caches_capacity() + extra_bytes <= shared_budget();
+static bool may_grow(struct mmx_cache *cache, size_t class, size_t extra_bytes) {
+    size_t own_budget =
+        mmx_class_is_medium(class) ? mmx_peek(cache->earned_bytes) : assured_bytes();
+    return !extra_bytes || mmx_peek(*capacity_for(cache, class)) + extra_bytes <= own_budget ||
+           mmx_caches_capacity() + extra_bytes <= shared_budget();
 }
 
 bool mmx_cache_affords(struct mmx_cache *cache, size_t class) {
@@ -112,7 +115,7 @@ static void set_depth(struct mmx_cache *cache, size_t class, size_t depth) {
         point_at(magazine, entries, entries + count_in(magazine), entries + depth);
         if (old) mmx_chunks_free(&heap->books, old);
         magazine->reciprocal = mmx_reciprocal(mmx_class_bytes(class));
-        add_capacity(cache, mmx_class_is_medium(class), extra_bytes);
+        add_capacity(capacity_for(cache, class), extra_bytes);
     }
     mmx_unlock(&heap->keeper.lock);
 }

@@ -30,8 +30,7 @@ struct mmx_cache {
     bool drain_due;
     uint32_t active_at, drained_at; /* stamps */
     uint32_t random;
-    size_t capacity_bytes;
-    size_t medium_capacity_bytes; /* included above */
+    size_t small_capacity_bytes, medium_capacity_bytes;
     struct mmx_os_thread owner;
     struct mmx_cache *next;        /* all caches; never changes */
     struct mmx_cache *next_parked; /* under the registry lock */
@@ -74,6 +73,10 @@ MMX_INLINE void mmx_magazine_push(struct mmx_magazine *magazine, void **top, voi
 
 static inline struct mmx_magazine *mmx_magazine_of(struct mmx_cache *cache, size_t class) {
     return mmx_magazine_for_tag(cache, mmx_class_tag(class));
+}
+
+static inline size_t mmx_cache_capacity(const struct mmx_cache *cache) {
+    return mmx_peek(cache->small_capacity_bytes) + mmx_peek(cache->medium_capacity_bytes);
 }
 
 /* The most that all magazines together can hold. */

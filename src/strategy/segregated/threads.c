@@ -163,7 +163,7 @@ struct mmx_cache *mmx_cache_enter(bool for_malloc) {
 
 /* Returns whether that was much work. */
 static bool tend(struct mmx_cache *cache, uint32_t now_ms, uint32_t period_ms) {
-    if (!mmx_peek(cache->capacity_bytes)) return false;
+    if (!mmx_cache_capacity(cache)) return false;
     uint32_t rested_ms = now_ms - mmx_peek(cache->active_at);
     bool crowded = mmx_caches_capacity() > mmx_settings.cache_max_bytes;
     if (rested_ms >= (crowded ? period_ms / 4 : period_ms)) {
