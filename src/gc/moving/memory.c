@@ -19,7 +19,7 @@ static bool may_grow(const struct mmx_moving *heap, size_t bytes) {
 
 /* `room` is 0 for a large object. */
 static void *try_take(void *block, size_t size, size_t room) {
-    struct mmx_request request = {size, size, MMX_WORD_BYTES, .zeroed = true};
+    struct mmx_request request = {size, size, mmx_settings.align_bytes, .zeroed = true};
     mmx_enter_allocator();
     mmx_upkeep_before();
     block = room ? mmx_large_reserve(block, size, room) : mmx_large_allocate(&request);

@@ -28,8 +28,8 @@ MMX_INLINE size_t mmx_object_bytes(void *object) {
     return mmx_round_up(*mmx_header_of(object) & MMX_HEAP_SIZE_MASK_, MMX_WORD_BYTES);
 }
 
-/* Which word after `start` is the header of `value`. Any value that is not a multiple of 8, as a
- * runtime's tagged integers are not, gives an index beyond every heap. */
+/* Which word after `start` is the header of `value`. A value that is not a multiple of 8, such as
+ * a tagged integer, gives an index beyond every heap. */
 MMX_INLINE size_t mmx_header_index(const char *start, const void *value) {
     uint64_t offset = (uintptr_t)value - MMX_WORD_BYTES - (uintptr_t)start;
     return offset >> 3 | offset << 61;

@@ -34,10 +34,10 @@ static inline size_t mmx_old_room_for(size_t old_bytes) {
            MMX_KIB;
 }
 
-/* Counts the live objects, and returns the bytes of the small ones. */
+/* Fills in the cards, counts the live objects, and returns the bytes of the small ones. */
 size_t mmx_old_mark(struct mmx_moving *heap);
 
-/* Pointers are as they were when the area began at `marked_start`. The large objects are swept. */
+/* Follows the sweep of large objects. The area may have moved from `marked_start` since marking. */
 void mmx_old_compact(struct mmx_moving *heap, const char *marked_start, size_t live_bytes);
 
 #endif

@@ -165,15 +165,18 @@ static void collect_fully(struct mmx_moving *heap, enum full_reason reason, size
     count_pause(heap, &heap->stats.full, start_ns);
 }
 
+static void collect_young(struct mmx_moving *heap) {
+    uint64_t start_ns = mmx_clock_ns();
+    close_window(heap);
+    count_pause(heap, &heap->stats.young, start_ns);
+}
+
 void mmx_heap_collect(struct mmx_heap *heap) {
     collect_fully(mmx_moving_of(heap), FULL_FOR_SPACE, 0, mmx_clock_ns());
 }
 
-void mmx_heap_collect_young(struct mmx_heap *inlined) {
-    struct mmx_moving *heap = mmx_moving_of(inlined);
-    uint64_t start_ns = mmx_clock_ns();
-    close_window(heap);
-    count_pause(heap, &heap->stats.young, start_ns);
+void mmx_heap_collect_young(struct mmx_heap *heap) {
+    collect_young(mmx_moving_of(heap));
 }
 
 /* Allocation. */
@@ -212,7 +215,7 @@ static void *allocate_large(struct mmx_moving *heap, const struct mmx_heap_type 
         collect_fully(heap, FULL_WHEN_DUE, bytes, mmx_clock_ns());
     /* With no young objects to point to, it need not be scanned when they are collected. */
     if (bytes > heap->window_bytes && mmx_window_is_young(heap) && type->element_shift_)
-        mmx_heap_collect_young(&heap->inlined);
+        collect_young(heap);
 
     struct mmx_large_object *large = mmx_large_object_new(heap, bytes);
     if (!large) {

@@ -14,7 +14,7 @@ size_t mmx_young_evacuate(struct mmx_moving *heap);
  * overwrites what was there, so that stale pointers show. */
 void mmx_young_check_and_poison(struct mmx_moving *heap);
 
-/* The remembered set is empty. */
+/* Gives back the memory of the remembered set, which is empty. */
 void mmx_remembered_release(struct mmx_moving *heap);
 
 #endif
