@@ -77,12 +77,6 @@ static size_t process_bytes(enum statm_field field) {
     return (field == MAPPED ? pages : strtoul(rest, NULL, 10)) * (size_t)getpagesize();
 }
 
-static struct mmx_stats process_stats(void) {
-    struct mmx_stats stats;
-    mmx_stats_read(&stats);
-    return stats;
-}
-
 /* Types and allocation. */
 
 START_TEST(allocation_bumps_a_pointer) {
@@ -216,7 +210,7 @@ START_TEST(compaction_leaves_no_holes_and_returns_the_space) {
     enum { COUNT = 2000000, ONE_IN = 100 };
     start_by_default();
     ck_assert_uint_eq(grow_list(COUNT), COUNT);
-    size_t resident = process_bytes(RESIDENT), held = process_stats().held_bytes;
+    size_t resident = process_bytes(RESIDENT), held = mmx_stats_read().held_bytes;
     size_t reserved = mmx_heap_stats(heap).reserved_bytes;
     for (struct node *kept = root->object, *next; kept; kept = next) {
         kept->value /= ONE_IN;
@@ -230,7 +224,7 @@ START_TEST(compaction_leaves_no_holes_and_returns_the_space) {
     ck_assert_uint_eq(stats.old_bytes, COUNT / ONE_IN * NODE_BYTES);
     ck_assert_uint_lt(stats.held_bytes, stats.old_bytes / 20 * 21 + 64 * KIB);
     ck_assert_uint_lt(stats.reserved_bytes, reserved / 2);
-    ck_assert_uint_lt(process_stats().held_bytes, held - 58 * MIB);
+    ck_assert_uint_lt(mmx_stats_read().held_bytes, held - 58 * MIB);
     ck_assert_uint_lt(process_bytes(RESIDENT), resident - 56 * MIB);
     ck_assert(stats.full.longest_ns > 0 && stats.full.total_ns > stats.full.longest_ns);
 }
@@ -349,7 +343,7 @@ END_TEST
 
 /* moving_settings_test.sh sets it. What malloc has cached must give way. */
 START_TEST(the_heap_stops_at_mmx_limit) {
-    size_t limit = process_stats().limit_bytes;
+    size_t limit = mmx_stats_read().limit_bytes;
     start_by_default();
     free(memset(malloc(limit / 2), 1, limit / 2));
     exhaust(limit / 8 * 7, limit);
@@ -414,7 +408,7 @@ static struct mmx_stats_account account_named(const char *name) {
 }
 
 START_TEST(the_report_shows_the_heap_by_name) {
-    size_t live_before = process_stats().live_bytes;
+    size_t live_before = mmx_stats_read().live_bytes;
     start((struct mmx_heap_options){.name = "syntax"});
     grow_list(100000);
     mmx_heap_collect(heap);
@@ -425,14 +419,14 @@ START_TEST(the_report_shows_the_heap_by_name) {
     ck_assert_uint_eq(account.used_bytes, 100000 * NODE_BYTES);
     ck_assert_uint_eq(account.collections, stats.young.count + stats.full.count);
     ck_assert_uint_eq(account.pause_ns, stats.young.total_ns + stats.full.total_ns);
-    ck_assert_uint_ge(process_stats().live_bytes, live_before + stats.held_bytes);
+    ck_assert_uint_ge(mmx_stats_read().live_bytes, live_before + stats.held_bytes);
 
     ck_assert_ptr_nonnull(mmx_heap_alloc_array(heap, bytes_type, MIB));
     make_garbage(KIB);
     mmx_heap_destroy(heap);
     account = account_named("syntax");
     ck_assert(account.held_bytes == 0 && account.peak_held_bytes > stats.held_bytes + MIB);
-    ck_assert_uint_lt(process_stats().live_bytes, live_before + 32 * KIB);
+    ck_assert_uint_lt(mmx_stats_read().live_bytes, live_before + 32 * KIB);
 }
 END_TEST
 
