@@ -67,16 +67,16 @@ static inline void *mmx_not_null_(void *pointer) {
 MMX_ALWAYS_INLINE_ static inline void *mmx_region_cut_(struct mmx_region_mark *at, size_t size,
                                                        size_t align) {
     char *low = at->low_, *high = at->high_;
-    size_t room = (size_t)(high - low), last = size - 1;
+    size_t room = (size_t)(high - low);
     if (align < MMX_REGION_ALIGN) {
-        if (MMX_UNLIKELY_(last >= room)) return NULL;
+        if (MMX_UNLIKELY_(size - 1 >= room)) return NULL;
         high -= size;
         return mmx_not_null_(at->high_ = high - ((uintptr_t)high & (align - 1)));
     }
     size_t gap = -(uintptr_t)low & (align - MMX_REGION_ALIGN);
-    last |= MMX_REGION_ALIGN - 1;
-    if (MMX_UNLIKELY_(gap > room || last >= room - gap)) return NULL;
-    at->low_ = low + gap + (last + 1);
+    size = (size + MMX_REGION_ALIGN - 1) & -(size_t)MMX_REGION_ALIGN; /* 0 if it wraps */
+    if (MMX_UNLIKELY_(gap > room || size - 1 >= room - gap)) return NULL;
+    at->low_ = low + gap + size;
     return mmx_not_null_(low + gap);
 }
 

@@ -56,7 +56,7 @@ static bool is_heap(const struct mmx_backing *backing) {
 static void *take(const struct mmx_backing *backing, size_t size, enum mmx_residency residency) {
     if (!is_heap(backing)) return backing->allocate(backing->context, size);
     if (residency == MMX_ON_DEMAND) return malloc(size);
-    return aligned_alloc(MMX_UNIT_BYTES, mmx_round_up(size, MMX_UNIT_BYTES));
+    return aligned_alloc(MMX_UNIT_BYTES, mmx_round_up(size, mmx_page_bytes()));
 }
 
 static void give(const struct mmx_backing *backing, void *start, size_t size) {

@@ -74,11 +74,10 @@ MMX_INLINE void copy_batch_for(const struct mmx_depot *depot, void **objects, bo
     copy_batch(objects, 1, is_packing);
 }
 
-void mmx_depot_give_batch(struct mmx_depot *depot, void **objects) {
+static void give_batch(struct mmx_depot *depot, void **objects) {
     objects[BATCH] = depot->batches;
     copy_batch_for(depot, objects, true);
     depot->batches = objects[0];
-    mmx_bump(depot->out_count, (size_t)-BATCH);
 }
 
 static size_t take_batch(struct mmx_depot *depot, void **objects) {
@@ -104,14 +103,22 @@ void mmx_depot_give(struct mmx_depot *depot, void *object) {
     mmx_bump(depot->out_count, (size_t)-1);
 }
 
+void mmx_depot_give_many(struct mmx_depot *depot, void **objects) {
+    if (depot->trade_count == BATCH)
+        give_batch(depot, objects);
+    else
+        for (size_t i = 0; i < depot->trade_count; i++) push(&depot->loose, objects[i]);
+    mmx_bump(depot->out_count, -depot->trade_count);
+}
+
 static size_t take_loose(struct mmx_depot *depot, void **objects) {
     size_t count = 0;
-    while (count < BATCH && depot->loose) objects[count++] = pop(&depot->loose);
+    while (count < depot->trade_count && depot->loose) objects[count++] = pop(&depot->loose);
     return count;
 }
 
 /* A small pool takes few at a time, so that the peak in the report is close. Threads take
- * whole batches, so that their objects share few cache lines. */
+ * many, so that their objects share few cache lines. */
 static size_t take_fresh(struct mmx_depot *depot, void **objects) {
     size_t bytes = depot->object_bytes;
     if (depot->fresh == depot->fresh_end) {
@@ -120,7 +127,8 @@ static size_t take_fresh(struct mmx_depot *depot, void **objects) {
             !start_chunk(depot, mmx_supply_take(&depot->supply, bytes + widest_gap(depot))))
             return 0;
     }
-    size_t count = depot->serves_threads ? BATCH : mmx_min(depot->most_out_count / 4 + 1, BATCH);
+    size_t count = depot->trade_count;
+    if (!depot->serves_threads) count = mmx_min(count, depot->most_out_count / 4 + 1);
     size_t left = (size_t)(depot->fresh_end - depot->fresh);
     if (count * bytes > left) count = left / bytes;
     depot->fresh += count * bytes;

@@ -4,13 +4,13 @@
 #define MMX_DEPOT_H
 #include "api/supply.h"
 
-/* Objects come and go this many at a time. */
 #define MMX_DEPOT_BATCH 128
 
 struct mmx_depot {
     size_t object_bytes; /* a multiple of `align`, and of a pointer's size */
     size_t align;
-    size_t out_count; /* live or ready; a report peeks at it */
+    size_t trade_count; /* how many come and go at a time: a batch, or fewer */
+    size_t out_count;   /* live or ready; a report peeks at it */
     size_t most_out_count;
     void *batches;
     void *loose;             /* each one's first word leads to the next */
@@ -24,10 +24,10 @@ struct mmx_depot {
 bool mmx_depot_open(struct mmx_depot *depot);
 void mmx_depot_close(struct mmx_depot *depot);
 
-/* Both use `objects` up to and including the entry after a batch. The first returns how many it
- * gives, the best last; none, with errno set, if out of memory. */
+/* Both use `objects` up to and including the entry after `trade_count`. The first returns how many
+ * it gives, the best last; none, with errno set, if out of memory. */
 size_t mmx_depot_take(struct mmx_depot *depot, void **objects);
-void mmx_depot_give_batch(struct mmx_depot *depot, void **objects);
+void mmx_depot_give_many(struct mmx_depot *depot, void **objects);
 void mmx_depot_give(struct mmx_depot *depot, void *object);
 
 /* Takes every object back. They are then handed out in the order of their addresses again. */

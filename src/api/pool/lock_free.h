@@ -3,6 +3,7 @@
 #ifndef MMX_LOCK_FREE_H
 #define MMX_LOCK_FREE_H
 #include "api/pool/depot.h"
+#include "space/meta.h"
 
 #define MMX_LOCK_FREE_MAX_CAPACITY UINT32_MAX
 
@@ -11,6 +12,7 @@ struct mmx_lock_free {
         *first; /* of the depot's objects, which all stay fresh to it; NULL if this is not in use */
     size_t object_bytes;
     uint32_t capacity;
+    char gap[MMX_CACHE_LINE]; /* so that a change below does not evict what lies above */
     /* The low half numbers the newest free object, from 1. The high half counts changes, so that a
      * thread that was delayed notices them. Release by a free, acquire by an allocation. */
     uint64_t top;

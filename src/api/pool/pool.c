@@ -19,7 +19,7 @@ typedef struct mmx_pool_ready_ ready;
 
 enum { PLAIN_READY = 2 * MMX_DEPOT_BATCH, LISTED_MAX = 8 };
 /* A trade costs a shared pool a lock and cache misses, so its threads keep more, within these. */
-enum { SHARED_READY_MAX = 4096, SHARED_READY_BYTES = 512 * MMX_KIB };
+enum { SHARED_READY_MAX = 4096, SHARED_READY_BYTES = 2 * MMX_MIB };
 /* Objects a multiple of this apart would all compete for a few sets of the processor's cache. */
 #define CONFLICT_BYTES (2 * MMX_KIB)
 
@@ -122,8 +122,8 @@ static void give(struct pool *pool, ready *array, void *object) {
         count = 0;
     } else {
         if (count == pool->ready_max) {
-            count -= MMX_DEPOT_BATCH;
-            mmx_depot_give_batch(&pool->depot, entries(array) + count);
+            count -= (uint32_t)pool->depot.trade_count;
+            mmx_depot_give_many(&pool->depot, entries(array) + count);
         }
         entries(array)[count++] = object;
     }
@@ -229,6 +229,7 @@ static void describe(struct pool *pool, const struct mmx_pool_options *options) 
     /* Objects that need not straddle cache lines do not. */
     pool->depot.align = mmx_max(align, mmx_min(bytes & -bytes, MMX_CACHE_LINE));
     pool->depot.capacity = options->capacity;
+    pool->depot.trade_count = MMX_DEPOT_BATCH;
     pool->depot.reuses = true;
     pool->depot.supply.backing = options->backing;
     pool->depot.supply.residency = mmx_residency_for(options->realtime, options->locked);
@@ -244,8 +245,8 @@ static bool equip(struct pool *pool, bool is_shared) {
         return true;
     }
     pool->depot.serves_threads = true;
-    pool->ready_max =
-        mmx_clamp(SHARED_READY_BYTES / pool->depot.object_bytes, PLAIN_READY, SHARED_READY_MAX);
+    pool->ready_max = mmx_clamp(SHARED_READY_BYTES / pool->depot.object_bytes, 2, SHARED_READY_MAX);
+    pool->depot.trade_count = mmx_min(pool->ready_max / 2, MMX_DEPOT_BATCH);
     if (!(pool->common = new_array(pool))) return false;
     ready **seated = pool->head.seated_ = mmx_unrouted(malloc(MMX_SEATS * sizeof(ready *)));
     for (size_t seat = 0; seated && seat < MMX_SEATS; seat++) seated[seat] = &pool->head.ready_;

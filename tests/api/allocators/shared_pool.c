@@ -1,6 +1,6 @@
 #include "api/allocators/common.h"
 
-enum { THREADS = 4, OBJECT_BYTES = 400, BURST_MAX = 3000, MAILBOXES = 64 };
+enum { THREADS = 4, OBJECT_BYTES = 2000, BURST_MAX = 3000, MAILBOXES = 64 };
 
 static struct mmx_pool *pool;
 static char *mailboxes[MAILBOXES];
@@ -102,6 +102,32 @@ START_TEST(a_thread_leaves_its_objects_to_the_next) {
 }
 END_TEST
 
+enum { LARGE_BYTES = 100000, LARGE_OBJECTS = 100 };
+
+static void *free_all(void *objects) {
+    for (size_t i = 0; i < LARGE_OBJECTS; i++) mmx_pool_free(pool, ((void **)objects)[i]);
+    return NULL;
+}
+
+START_TEST(a_thread_that_only_frees_keeps_few_large_objects) {
+    pool = mmx_pool_create(&(struct mmx_pool_options){.size = LARGE_BYTES, .shared = true});
+    size_t first_held_bytes = 0;
+    for (int round = 0; round < 5; round++) {
+        struct block blocks[LARGE_OBJECTS];
+        void *objects[LARGE_OBJECTS];
+        for (size_t i = 0; i < LARGE_OBJECTS; i++)
+            objects[i] = (blocks[i] = filled(mmx_pool_alloc(pool), 100)).start;
+        for (size_t i = 0; i < LARGE_OBJECTS; i++) expect(is_intact(blocks[i]));
+        if (!round) first_held_bytes = mmx_pool_stats(pool).held_bytes;
+        pthread_t thread;
+        expect(pthread_create(&thread, NULL, free_all, objects) == 0);
+        pthread_join(thread, NULL);
+    }
+    expect(mmx_pool_stats(pool).held_bytes <= first_held_bytes + 4 * MIB);
+    mmx_pool_destroy(pool);
+}
+END_TEST
+
 static void *churn_until_stopped(void *unused) {
     while (!__atomic_load_n(&is_stopping, __ATOMIC_RELAXED)) {
         burst(BURST_MAX);
@@ -138,5 +164,6 @@ void add_shared_pool_tests(TCase *tests) {
     tcase_add_loop_test(tests, threads_trade_objects, 0, 2);
     if (is_default_strategy()) tcase_add_test(tests, there_may_be_more_threads_than_seats);
     tcase_add_test(tests, a_thread_leaves_its_objects_to_the_next);
+    tcase_add_test(tests, a_thread_that_only_frees_keeps_few_large_objects);
     tcase_add_loop_test(tests, a_child_can_use_a_pool_that_threads_were_using, 0, 2);
 }
