@@ -189,21 +189,25 @@ void shared() {
     print_head({"Free and allocate, ns", "shared `mmx_pool`", "`malloc`", "pmr synchronized",
                 "shared, with a capacity"});
     auto row = [](const std::string &title, const auto &workload) {
-        compare<Pool<true>, Malloc, PmrSynchronized, Pool<true, 16384>>(title, workload);
+        compare<Pool<true>, Malloc, PmrSynchronized, Pool<true, 10240>>(title, workload);
     };
     size_t count = vary(1000), size = vary(64, 8);
     std::string each = "Two threads, each " + blocks_of(count, size);
     row(each + ", all in order", InTwoThreads{{size, count, count, in_order(count)}});
     row(each + ", one at a time", InTwoThreads{{size, count, 1, shuffled(count)}});
+    size_t large = vary(16384, 8);
+    row("Two threads, each " + blocks_of(count / 4, large) + ", all in order",
+        InTwoThreads{{large, count / 4, count / 4, in_order(count / 4)}});
     row("One thread allocates " + std::to_string(size) + " B, the other frees", HandOver{size});
 }
 
 enum class Life { kept, fresh, on_stack };
 
 // Makes blocks of the given sizes, and frees them all.
-template <size_t align, Life life> struct Fill {
+template <size_t align, Life life> class Fill {
     std::vector<uint32_t> sizes;
 
+  public:
     Fill(size_t count, size_t least, size_t most) : sizes(count) {
         for (uint32_t &size : sizes) size = uint32_t(draw(least, most));
     }
@@ -266,6 +270,8 @@ template <class Allocator> struct Map {
     void add(int key) {
         map.emplace(key, key);
     }
+
+  private:
     using Node = std::pair<const int, int>;
     std::unordered_map<int, int, std::hash<int>, std::equal_to<>,
                        typename std::allocator_traits<Allocator>::template rebind_alloc<Node>>
@@ -318,9 +324,11 @@ struct RealtimeRegion : Region {
 // Frees and replaces random blocks, from an empty start, and times every call. The same calls are
 // made in several processes, and each call's least time counts: that removes interrupts, which
 // strike at random, and keeps all that the allocator itself does.
-struct Latency {
-    static constexpr size_t slots = 20'000, steps = 200'000, runs = 5;
+class Latency {
     std::vector<uint32_t> slot_at, size_at;
+
+  public:
+    static constexpr size_t slots = 20'000, steps = 200'000, runs = 5;
 
     Latency(size_t least, size_t most) : slot_at(steps), size_at(steps) {
         for (uint32_t &slot : slot_at) slot = uint32_t(draw(0, slots - 1));
@@ -383,6 +391,8 @@ struct Clock {
         return &byte;
     }
     void give(void * /*block*/, size_t /*size*/) {}
+
+  private:
     char byte = 0;
 };
 

@@ -32,6 +32,8 @@ template <bool is_shared, size_t capacity = 0> struct alignas(128) Pool {
     void give(void *block, size_t /*size*/) {
         mmx_pool_free(pool, block);
     }
+
+  private:
     mmx_pool *pool;
 };
 
@@ -50,6 +52,8 @@ struct RealtimeHeap {
     void give(void *block, size_t /*size*/) {
         mmx_realtime_free(heap, block);
     }
+
+  private:
     mmx_realtime *heap;
 };
 
@@ -71,6 +75,8 @@ template <class Resource> struct alignas(128) PmrPool {
     void give(void *block, size_t size) {
         resource.deallocate(block, size, 8);
     }
+
+  private:
     Resource resource;
 };
 using PmrUnsynchronized = PmrPool<std::pmr::unsynchronized_pool_resource>;
@@ -95,20 +101,21 @@ struct Region {
     void reset() {
         mmx_region_reset(region);
     }
+
+  private:
     mmx_region *region;
 };
 
 struct RoutedMalloc : Region {
-    using Region::Region;
+    explicit RoutedMalloc(void *buffer = nullptr, size_t size = 0) : Region(buffer, size) {
+        route();
+    }
     ~RoutedMalloc() {
         mmx_region_route(nullptr);
     }
-    void *take(size_t size, size_t /*align*/) {
-        if (!is_routed) mmx_region_route(region);
-        is_routed = true;
+    static void *take(size_t size, size_t /*align*/) {
         return malloc(size);
     }
-    bool is_routed = false;
 };
 
 struct Monotonic {
@@ -120,6 +127,8 @@ struct Monotonic {
     void reset() {
         resource.release();
     }
+
+  private:
     std::pmr::monotonic_buffer_resource resource;
 };
 
@@ -139,6 +148,8 @@ struct Obstack {
     void reset() {
         obstack_free(&stack, bottom);
     }
+
+  private:
     obstack stack;
     void *bottom;
 };
@@ -151,10 +162,12 @@ struct PmrPoolAsRegion {
     void reset() {
         resource.release();
     }
+
+  private:
     std::pmr::unsynchronized_pool_resource resource;
 };
 
-// It has to remember its blocks. The array for that is not timed.
+// It has to remember its blocks.
 struct MallocAsRegion {
     explicit MallocAsRegion(void * /*buffer*/ = nullptr, size_t /*size*/ = 0) {}
     ~MallocAsRegion() {
@@ -167,6 +180,8 @@ struct MallocAsRegion {
         while (count) free(blocks[--count]);
     }
     static inline void *blocks[1 << 20];
+
+  private:
     size_t count = 0;
 };
 

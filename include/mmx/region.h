@@ -128,7 +128,7 @@ static inline char *mmx_region_strndup(struct mmx_region *region, const char *st
     return mmx_region_terminate_(region, string, end ? (size_t)(end - string) : most);
 }
 
-/* NOLINTNEXTLINE(cert-dcl50-cpp): it is C */
+/* NOLINTBEGIN(cert-dcl50-cpp): this is C */
 __attribute__((format(printf, 2, 3))) static inline char *
 mmx_region_printf(struct mmx_region *region, const char *format, ...) {
     char first_try[256];
@@ -146,6 +146,7 @@ mmx_region_printf(struct mmx_region *region, const char *format, ...) {
     va_end(arguments);
     return text;
 }
+/* NOLINTEND(cert-dcl50-cpp) */
 
 static inline struct mmx_region_mark mmx_region_mark(const struct mmx_region *region) {
     return region->at_;

@@ -9,8 +9,7 @@ passes() {
 }
 
 for strategy in $(other_strategies); do
-    # The fits differ only in the hole that they choose.
-    [[ $strategy == *-fit && $strategy != best-fit ]] || passes allocators MMX_STRATEGY="$strategy"
+    passes allocators MMX_STRATEGY="$strategy"
 done
 passes allocators MMX_STRATEGY=segregated MMX_STATS=full MMX_PROFILE=4K CK_RUN_CASE=routing
 passes allocators MMX_STRATEGY=debug MMX_GUARD=all CK_RUN_CASE=findings

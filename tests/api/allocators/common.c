@@ -24,7 +24,8 @@ size_t steps(size_t usual) {
 struct block filled(void *start, size_t size) {
     static _Thread_local unsigned char byte;
     expect(start);
-    return (struct block){memset(start, ++byte, size), size, (char)byte};
+    byte++;
+    return (struct block){memset(start, byte, size), size, (char)byte};
 }
 
 bool is_intact(struct block block) {
