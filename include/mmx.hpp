@@ -154,9 +154,8 @@ template <class T, class Resource> class allocator {
     }
 
   private:
-    // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a pointer
     static constexpr size_t each() {
-        return sizeof(T);
+        return sizeof(T); // NOLINT(bugprone-sizeof-expression): T may be a pointer
     }
 
     Resource *source;

@@ -101,6 +101,9 @@ struct Region {
     void reset() {
         mmx_region_reset(region);
     }
+    void route() {
+        mmx_region_route(region);
+    }
 
   private:
     mmx_region *region;

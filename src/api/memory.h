@@ -1,7 +1,7 @@
 /* memory.h - where pools, regions and real-time heaps get their bytes. A failure sets errno. */
 #ifndef MMX_API_MEMORY_H
 #define MMX_API_MEMORY_H
-#include <errno.h>
+#include "api/blocks.h"
 #include <mmx/common.h>
 
 /* More than any address space, and little enough that sums of a few such sizes do not wrap. */
@@ -11,11 +11,6 @@ enum mmx_residency { MMX_ON_DEMAND, MMX_RESIDENT, MMX_LOCKED };
 
 static inline enum mmx_residency mmx_residency_for(bool realtime, bool locked) {
     return locked ? MMX_LOCKED : realtime ? MMX_RESIDENT : MMX_ON_DEMAND;
-}
-
-static inline void *mmx_fail_with(int error) {
-    errno = error;
-    return NULL;
 }
 
 /* `backing` is NULL, or all zeros, for the heap. Neither sees the thread's malloc routed. */

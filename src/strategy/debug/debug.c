@@ -22,8 +22,8 @@ static const char makers[][sizeof "mmx_realtime_alloc"] = {
     [MMX_FAMILY_MALLOC] = "malloc",           [MMX_FAMILY_NEW] = "new",
     [MMX_FAMILY_NEW_ARRAY] = "new[]",         [MMX_FAMILY_POOL] = "mmx_pool_alloc",
     [MMX_FAMILY_REGION] = "mmx_region_alloc", [MMX_FAMILY_REALTIME] = "mmx_realtime_alloc",
-    [MMX_FAMILY_REF] = "mmx_ref_alloc",       [MMX_FAMILY_BUFFER] = "mmx_buffer_create",
-    [MMX_FAMILY_ARRAY] = "mmx_array_create",  [MMX_FAMILY_STORE] = "mmx_store_create",
+    [MMX_FAMILY_REF] = "mmx_ref_alloc",       [MMX_FAMILY_ARRAY] = "mmx_array_create",
+    [MMX_FAMILY_STORE] = "mmx_store_create",
 };
 
 static void start(void) {

@@ -66,9 +66,7 @@ struct mmx_stats_account account_named(const char *family, const char *name) {
 }
 
 size_t heap_live_bytes(void) {
-    struct mmx_stats stats;
-    mmx_stats_read(&stats);
-    return stats.live_bytes;
+    return mmx_stats_read().live_bytes;
 }
 
 void expect_abort(void (*body)(void *), void *argument, const char *text) {

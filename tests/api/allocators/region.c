@@ -192,6 +192,36 @@ START_TEST(the_report_shows_a_region_by_name) {
 }
 END_TEST
 
+enum { POINTERS = 1000 };
+
+static __attribute__((noinline)) void hide_blocks(struct mmx_region *region, struct mmx_pool *pool,
+                                                  struct mmx_realtime *heap) {
+    for (int i = 0; i < POINTERS; i++) {
+        *MMX_REGION_NEW(region, void *, 1) = malloc(24);
+        *(void **)mmx_pool_alloc(pool) = malloc(24);
+        *(void **)mmx_realtime_alloc(heap, sizeof(void *)) = malloc(24);
+    }
+}
+
+START_TEST(the_marker_sees_pointers_in_each_family) {
+    char buffer[KIB];
+    struct mmx_region *region =
+        region_with((struct mmx_region_options){.buffer = buffer, .size = sizeof buffer});
+    struct mmx_pool *pool = mmx_pool_create(&(struct mmx_pool_options){.size = 8, .shared = true});
+    struct mmx_realtime *heap = mmx_realtime_create(NULL);
+    struct mmx_leaks_summary before, held;
+    expect(mmx_leaks_find(&before));
+    hide_blocks(region, pool, heap);
+    expect(mmx_leaks_find(&held) && held.lost_blocks <= before.lost_blocks);
+    expect(held.reachable_blocks >= 3 * POINTERS);
+    mmx_pool_clear(pool);
+    mmx_realtime_clear(heap);
+    mmx_region_destroy(region);
+    mmx_pool_destroy(pool);
+    mmx_realtime_destroy(heap);
+}
+END_TEST
+
 enum { MODEL_BLOCKS = 2000, MODEL_MARKS = 20 };
 struct model {
     struct mmx_region *region;
@@ -263,5 +293,6 @@ void add_region_tests(TCase *tests) {
     tcase_add_test(tests, scopes_release_marks_and_blocks);
     tcase_add_test(tests, a_mark_in_a_released_chunk_is_refused);
     tcase_add_loop_test(tests, the_report_shows_a_region_by_name, 0, 2);
+    tcase_add_test(tests, the_marker_sees_pointers_in_each_family);
     tcase_add_loop_test(tests, random_calls_keep_blocks_apart, 0, 6);
 }
