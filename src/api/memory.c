@@ -21,17 +21,30 @@ static void read_pages(const char *start, size_t size) {
         (void)*at;
 }
 
+/* The data of a static program may be vast, or have pages that it has protected. */
+#ifdef MMX_STATIC
+#define UNREAD_SEGMENTS PF_W
+#else
+#define UNREAD_SEGMENTS 0
+#endif
+
 /* Else a path's first run would fault. The lowest segment starts with the headers. */
-static void read_own_code(void) {
+static void read_library(void) {
     const ElfW(Ehdr) *file = (const ElfW(Ehdr) *)(const void *)__ehdr_start;
     const ElfW(Phdr) *segment = (const ElfW(Phdr) *)(const void *)(__ehdr_start + file->e_phoff);
     const ElfW(Phdr) *lowest = NULL;
     for (size_t left = file->e_phnum; left--; segment++) {
         if (segment->p_type != PT_LOAD) continue;
         if (!lowest) lowest = segment;
-        if (!(segment->p_flags & PF_W))
-            read_pages(__ehdr_start + (segment->p_vaddr - lowest->p_vaddr), segment->p_filesz);
+        if (!(segment->p_flags & UNREAD_SEGMENTS))
+            read_pages(__ehdr_start + (segment->p_vaddr - lowest->p_vaddr), segment->p_memsz);
     }
+}
+
+/* `free` looks up that of a routed block. */
+static void read_tags(const char *start, size_t size) {
+    for (const char *at = start; at < start + size; at = mmx_align_up(at + 1, MMX_UNIT_BYTES))
+        mmx_tag_of(at);
 }
 
 bool mmx_memory_settle(void *start, size_t size, enum mmx_residency residency) {
@@ -39,7 +52,8 @@ bool mmx_memory_settle(void *start, size_t size, enum mmx_residency residency) {
     int error = residency == MMX_LOCKED ? -mmx_os_lock(start, size, true) : 0;
     if (error) return mmx_fail_with(error);
     write_pages(start, size);
-    read_own_code();
+    read_tags(start, size);
+    read_library();
     return true;
 }
 

@@ -19,7 +19,7 @@ void *mmx_memory_take(const struct mmx_backing *backing, size_t size, enum mmx_r
 void mmx_memory_give(const struct mmx_backing *backing, void *start, size_t size,
                      enum mmx_residency residency);
 
-/* For memory that the caller has already: faults it in, with the library's own code, and locks it
+/* For memory that the caller has already: faults it in, with the library itself, and locks it
  * if that is asked. */
 bool mmx_memory_settle(void *start, size_t size, enum mmx_residency residency);
 void mmx_memory_unsettle(void *start, size_t size, enum mmx_residency residency);

@@ -103,6 +103,11 @@ static void make_routed_region(void) {
     mmx_region_route(region);
 }
 
+static void make_routed_buffer(void) {
+    make_region_in_buffer();
+    mmx_region_route(region);
+}
+
 static void make_heap(void) {
     heap = mmx_realtime_create(&(struct mmx_realtime_options){.size = MIB});
 }
@@ -215,7 +220,8 @@ static const struct subject realtime_subjects[] = {{make_pool, use_pool},
                                                    {make_heap, use_heap},
                                                    {make_region, use_region},
                                                    {make_region_in_buffer, use_region},
-                                                   {make_routed_region, use_malloc}};
+                                                   {make_routed_region, use_malloc},
+                                                   {make_routed_buffer, use_malloc}};
 
 START_TEST(real_time_calls_make_no_system_call_take_no_lock_and_never_fault) {
     struct counts found = count_for(realtime_subjects[_i]);
