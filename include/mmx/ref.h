@@ -47,7 +47,7 @@ struct mmx_ref_header_ {
 #define MMX_REF_ONE_ ((int64_t)1 << 32)
 #define MMX_REF_SOLE_ (MMX_REF_ONE_ + 1)
 #define MMX_REF_LIMIT_ (INT64_MAX - MMX_REF_ONE_)
-#define MMX_REF_TYPE_BITS_ 10
+#define MMX_REF_SIZE_SHIFT_ 11
 
 MMX_API void mmx_ref_release_slow(const void *object, int64_t counts);
 MMX_API void mmx_weak_release_slow(struct mmx_weak *weak, int64_t counts);
@@ -73,7 +73,7 @@ static inline bool mmx_ref_can_retain_(int64_t counts) {
 /* The rest take NULL for an object or a weak reference. */
 
 static inline size_t mmx_ref_size(const void *object) {
-    return object ? mmx_ref_header_of_(object)->size_and_type >> MMX_REF_TYPE_BITS_ : 0;
+    return object ? mmx_ref_header_of_(object)->size_and_type >> MMX_REF_SIZE_SHIFT_ : 0;
 }
 
 /* Returns the object. */

@@ -25,7 +25,7 @@ static char *item_at(const struct mmx_array *array, size_t index) {
     return (char *)array->items + index * array->item_size;
 }
 
-static struct mmx_holding read_array(const void *owner) {
+MMX_INLINE struct mmx_holding read_array(const void *owner) {
     const struct array *array = owner;
     size_t count = mmx_peek(array->shown.count), item_size = array->shown.item_size;
     size_t outer_bytes = is_inner(array) ? 0 : mmx_peek(array->shown.capacity) * item_size;

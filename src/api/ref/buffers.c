@@ -22,15 +22,37 @@ static char *copy_of(const struct mmx_buffer *buffer, size_t size) {
     return copy ? memcpy(copy, buffer, mmx_min(size, mmx_ref_size(buffer))) : NULL;
 }
 
-/* realloc leaves room to grow, so appending takes constant time on average. */
+/* The header has no capacity, so a block with room ends at the next of four steps to a doubling. */
+static size_t with_room(size_t bytes) {
+    return mmx_round_up(bytes, (size_t)1 << (mmx_highest_bit(bytes | 64) - 2));
+}
+
+/* Sets `*has_room` to whether the new block has it. */
+static struct mmx_ref_header_ *reallocate(struct mmx_ref_header_ *header, size_t bytes,
+                                          bool *has_room) {
+    int saved_errno = errno;
+    void *moved = *has_room ? mmx_block_resize(header, with_room(bytes), MMX_FAMILY_REF) : NULL;
+    errno = saved_errno;
+    *has_room = moved;
+    return moved
+               ? moved
+               : mmx_block_resize(header, mmx_max(bytes, MMX_REF_HEADER_BYTES + 1), MMX_FAMILY_REF);
+}
+
 static char *resized(struct mmx_buffer *buffer, size_t size) {
     struct mmx_ref_header_ *header = mmx_ref_header_of_(buffer);
-    size_t type_index = mmx_ref_type_index(header), old_size = mmx_ref_size(buffer);
     if (size > MMX_REF_SIZE_MAX) return mmx_fail_with(ENOMEM);
-    header = mmx_block_resize(header, MMX_REF_HEADER_BYTES + mmx_max(size, 1), MMX_FAMILY_REF);
-    if (!header) return NULL;
-    mmx_ref_leave(type_index, old_size);
-    return mmx_ref_enter(header, type_index, size);
+    size_t type_index = mmx_ref_type_index(header), old_bytes = mmx_ref_block_bytes(header);
+    size_t bytes = MMX_REF_HEADER_BYTES + size;
+    bool grows = bytes > old_bytes;
+    bool has_room = grows && !mmx_is_debugging(); /* which would hide overflows */
+    bool fits = grows && header->size_and_type & MMX_REF_HAS_ROOM && bytes <= with_room(old_bytes);
+    if (!fits && !(header = reallocate(header, bytes, &has_room))) return NULL;
+    header->size_and_type =
+        size << MMX_REF_SIZE_SHIFT_ | (has_room ? MMX_REF_HAS_ROOM : 0) | type_index;
+    if (!grows || !mmx_tally_try_add(type_index, bytes - old_bytes, false))
+        mmx_tally_slowly(type_index, (ptrdiff_t)(bytes - old_bytes), 0);
+    return (char *)(header + 1);
 }
 
 static char *own_with_size(struct mmx_buffer **buffer, size_t size, bool shared) {

@@ -11,20 +11,16 @@ struct mmx_ref_backlog {
 };
 
 MMX_INLINE void *fill_in(struct mmx_ref_header_ *header, size_t type_index, size_t size) {
-    *header = (struct mmx_ref_header_){MMX_REF_SOLE_, size << MMX_REF_TYPE_BITS_ | type_index};
+    *header = (struct mmx_ref_header_){MMX_REF_SOLE_, size << MMX_REF_SIZE_SHIFT_ | type_index};
     return header + 1;
 }
 
-MMX_NOINLINE void *mmx_ref_enter(struct mmx_ref_header_ *header, size_t type_index, size_t size) {
+static MMX_NOINLINE void *enter_slowly(struct mmx_ref_header_ *header, size_t type_index,
+                                       size_t size) {
     size_t bytes = MMX_REF_HEADER_BYTES + size;
-    if (!mmx_tally_try_add(type_index, bytes)) mmx_tally_slowly(type_index, (ptrdiff_t)bytes, 1);
+    if (!mmx_tally_try_add(type_index, bytes, true))
+        mmx_tally_slowly(type_index, (ptrdiff_t)bytes, 1);
     return fill_in(header, type_index, size);
-}
-
-void mmx_ref_leave(size_t type_index, size_t size) {
-    size_t bytes = MMX_REF_HEADER_BYTES + size;
-    if (!mmx_tally_try_remove(type_index, bytes))
-        mmx_tally_slowly(type_index, -(ptrdiff_t)bytes, -1);
 }
 
 static MMX_NOINLINE void *allocate_slowly(struct mmx_ref_type *type, size_t size, bool zeroed) {
@@ -34,7 +30,7 @@ static MMX_NOINLINE void *allocate_slowly(struct mmx_ref_type *type, size_t size
     size_t bytes = MMX_REF_HEADER_BYTES + mmx_max(size, 1);
     void *block = zeroed ? mmx_block_zeroed(bytes, MMX_FAMILY_REF)
                          : mmx_block_resize(NULL, bytes, MMX_FAMILY_REF);
-    return block ? mmx_ref_enter(block, type->index, size) : NULL;
+    return block ? enter_slowly(block, type->index, size) : NULL;
 }
 
 /* An empty object gets a byte, so that a pointer to it points into its block, for the marker. */
@@ -45,9 +41,9 @@ void *mmx_ref_alloc(struct mmx_ref_type *type, size_t size) {
                      !mmx_fast_allocate(mmx_fast_cache, MMX_REF_HEADER_BYTES + size, &block)))
         return allocate_slowly(type, size, false);
     size_t index = type->index;
-    return mmx_tally_try_add(index, MMX_REF_HEADER_BYTES + size)
+    return mmx_tally_try_add(index, MMX_REF_HEADER_BYTES + size, true)
                ? fill_in(block, index, size)
-               : mmx_ref_enter(block, index, size);
+               : enter_slowly(block, index, size);
 }
 
 void *mmx_ref_alloc_zeroed(struct mmx_ref_type *type, size_t size) {
@@ -63,7 +59,7 @@ void mmx_ref_refuse_(const char *call, const void *object, int64_t counts) {
 }
 
 int64_t mmx_ref_live_counts(const void *object, const char *call) {
-    mmx_debug_expect(object, MMX_FAMILY_REF, call);
+    if (mmx_is_debugging()) mmx_debug_expect(object, MMX_FAMILY_REF, call);
     int64_t counts = __atomic_load_n(&mmx_ref_header_of_(object)->counts, __ATOMIC_ACQUIRE);
     if (counts < MMX_REF_ONE_) mmx_ref_refuse_(call, object, counts);
     return counts;
@@ -74,8 +70,7 @@ size_t mmx_ref_count(const void *object) {
 }
 
 static MMX_NOINLINE void free_slowly(struct mmx_ref_header_ *header) {
-    size_t type_index = mmx_ref_type_index(header), size = mmx_ref_size(header + 1);
-    mmx_ref_leave(type_index, size);
+    mmx_tally_slowly(mmx_ref_type_index(header), -(ptrdiff_t)mmx_ref_block_bytes(header), -1);
     mmx_block_free(header, MMX_FAMILY_REF, "mmx_ref_release");
 }
 

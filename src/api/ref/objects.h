@@ -7,19 +7,17 @@
 #define MMX_REF_HEADER_BYTES sizeof(struct mmx_ref_header_)
 /* More than any heap, and small enough for the header. */
 #define MMX_REF_SIZE_MAX ((size_t)1 << 48)
+/* Between the size and the type: the block is a buffer's that has been given room to grow. */
+#define MMX_REF_HAS_ROOM ((uint64_t)MMX_REF_TYPES_MAX)
+_Static_assert(2 * MMX_REF_HAS_ROOM == 1 << MMX_REF_SIZE_SHIFT_, "the size lies above it");
 
 static inline size_t mmx_ref_type_index(const struct mmx_ref_header_ *header) {
     return header->size_and_type % MMX_REF_TYPES_MAX;
 }
 
 static inline size_t mmx_ref_block_bytes(const struct mmx_ref_header_ *header) {
-    return MMX_REF_HEADER_BYTES + (header->size_and_type >> MMX_REF_TYPE_BITS_);
+    return MMX_REF_HEADER_BYTES + (header->size_and_type >> MMX_REF_SIZE_SHIFT_);
 }
-
-/* Fills in the header of a block that has one owner, counts it, and returns its object. */
-void *mmx_ref_enter(struct mmx_ref_header_ *header, size_t type_index, size_t size);
-/* Stops counting it. */
-void mmx_ref_leave(size_t type_index, size_t size);
 
 /* The counts of an object that the caller has a reference to. Aborts if it cannot have one. */
 int64_t mmx_ref_live_counts(const void *object, const char *call);

@@ -5,7 +5,7 @@
 #include "base/compiler.h"
 #include <mmx/ref.h>
 
-enum { MMX_REF_TYPES_MAX = 1 << MMX_REF_TYPE_BITS_ };
+enum { MMX_REF_TYPES_MAX = 1024 };
 /* A tally joins its type's totals once it is this far from zero. */
 enum { MMX_TALLY_MAX_BYTES = 64 * 1024 };
 
@@ -42,11 +42,12 @@ void mmx_ref_type_check(const struct mmx_ref_type *type, const char *call);
 /* Counts any change. */
 void mmx_tally_slowly(size_t type_index, ptrdiff_t bytes, ptrdiff_t blocks);
 
-/* These two count one block. False, with nothing counted, if the call above must. */
-MMX_INLINE bool mmx_tally_try_add(size_t type_index, size_t bytes) {
+/* These two count one block, or the first only its growth. False, with nothing counted, if the call
+ * above must. */
+MMX_INLINE bool mmx_tally_try_add(size_t type_index, size_t bytes, bool is_new) {
     if (mmx_unlikely(!mmx_ref_thread.tallies)) return false;
     struct mmx_tally *tally = &mmx_ref_thread.tallies[type_index];
-    ptrdiff_t sum = tally->bytes + (ptrdiff_t)bytes, blocks = tally->blocks + 1;
+    ptrdiff_t sum = tally->bytes + (ptrdiff_t)bytes, blocks = tally->blocks + is_new;
     if (sum > tally->most_bytes) {
         if (mmx_unlikely(sum > MMX_TALLY_MAX_BYTES)) return false;
         mmx_poke(tally->most_bytes, sum);

@@ -38,8 +38,9 @@ struct mmx_account {
 };
 
 static struct {
-    struct mmx_lock lock; /* for writing the next four */
+    struct mmx_lock lock; /* for writing the next five */
     struct line **buckets;
+    struct line *latest; /* to be opened */
     struct mmx_account *closed;
     struct line *lines; /* these two: release on linking, acquire on traversal */
     struct mmx_account *accounts;
@@ -128,7 +129,10 @@ static void unlock_books(void) {
 struct mmx_account *mmx_account_open(enum mmx_account_family family, const char *name,
                                      mmx_account_reader *reader, const void *owner) {
     lock_books();
-    struct line *line = line_for(family, shorten(name ? name : ""));
+    if (!name) name = "";
+    struct line *line = books.latest;
+    if (!line || line->family != family || strcmp(line->name, name) != 0)
+        line = books.latest = line_for(family, shorten(name));
     struct mmx_account *account = line ? unused_account() : NULL;
     unlock_books();
     if (!account) return NULL;
@@ -184,7 +188,7 @@ struct mmx_holding mmx_holding_settled(struct mmx_holding sum) {
                                 at_least_zero(sum.objects)};
 }
 
-static void add_figure(size_t *total, size_t *most, size_t change) {
+MMX_INLINE void add_figure(size_t *total, size_t *most, size_t change) {
     if (!change) return;
     bool is_shared = mmx_locks_needed();
     size_t sum = is_shared ? __atomic_add_fetch(total, change, __ATOMIC_RELAXED) : *total + change;
@@ -212,20 +216,24 @@ static void amend_heap_peak(void) {
     if (mmx_busy_bytes() >= busy_bytes) copy_to_heap_peak();
 }
 
-void mmx_account_add(struct mmx_account *account, struct mmx_holding change) {
-    if (!account) return;
-    struct line *line = account->line;
+MMX_INLINE void add_to_line(struct line *line, struct mmx_holding change) {
     add_figure(&line->now.held_bytes, &line->peak.held_bytes, change.held_bytes);
     add_figure(&line->now.used_bytes, &line->peak.used_bytes, change.used_bytes);
     add_figure(&line->now.objects, &line->peak.objects, change.objects);
     if ((ptrdiff_t)change.held_bytes > 0) amend_heap_peak();
 }
 
-void mmx_account_set(struct mmx_account *account, struct mmx_holding holding) {
+void mmx_account_add(struct mmx_account *account, struct mmx_holding change) {
+    if (account) add_to_line(account->line, change);
+}
+
+void mmx_account_set_figures(struct mmx_account *account, size_t held_bytes, size_t used_bytes,
+                             size_t objects) {
     if (!account) return;
+    struct mmx_holding holding = {held_bytes, used_bytes, objects};
     struct mmx_holding change = difference(account->told, holding);
     poke_holding(&account->told, holding);
-    mmx_account_add(account, change);
+    add_to_line(account->line, change);
 }
 
 /* Returns the new peak. */

@@ -48,9 +48,15 @@ struct mmx_account *mmx_account_open(enum mmx_account_family family, const char 
 /* Asks the reader once more, for the sake of the peak. The line stays in the report. */
 void mmx_account_close(struct mmx_account *account);
 
+void mmx_account_set_figures(struct mmx_account *account, size_t held_bytes, size_t used_bytes,
+                             size_t objects);
+
 /* For slow paths, one thread at a time: no lock, no system call. The line's peak is the most that
- * was ever set, so call it after growing and before shrinking. */
-void mmx_account_set(struct mmx_account *account, struct mmx_holding holding);
+ * was ever set, so call it after growing and before shrinking. Inline, since a struct that is
+ * passed through memory costs more than the rest. */
+static inline void mmx_account_set(struct mmx_account *account, struct mmx_holding holding) {
+    mmx_account_set_figures(account, holding.held_bytes, holding.used_bytes, holding.objects);
+}
 
 /* In place of setting an account that many threads share. Its reader then gives what has not been
  * added yet, and both must have come to zero when it is closed. */

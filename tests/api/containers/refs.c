@@ -192,6 +192,17 @@ START_TEST(buffers_behave_as_copies) {
     REQUIRE(!account.objects && !account.held_bytes && !account.used_bytes);
 }
 
+START_TEST(a_buffer_grows_by_small_steps_up_to_the_limit) {
+    struct mmx_buffer *buffer = mmx_buffer_create(NULL, NULL, 0);
+    size_t count = 0;
+    for (size_t step[8] = {0}; mmx_buffer_append(&buffer, step, sizeof step);) step[0] = ++count;
+    REQUIRE(errno == ENOMEM && mmx_buffer_size(buffer) == 64 * count);
+    REQUIRE(mmx_ref_stats(NULL).used_bytes == 64 * count &&
+            64 * count > mmx_stats_read().limit_bytes / 10 * 9);
+    for (size_t i = 0; i < count; i++)
+        REQUIRE(((const size_t *)mmx_buffer_bytes(buffer))[8 * i] == i);
+}
+
 START_TEST(a_buffer_is_copied_only_when_it_must_be) {
     struct mmx_buffer *buffer = mmx_buffer_create(NULL, "ab", 2), *own = mmx_buffer_share(buffer);
     REQUIRE(mmx_buffer_resize(&own, 2) && mmx_buffer_append(&own, "", 0) && own == buffer);
@@ -431,6 +442,7 @@ void add_ref_tests(struct cases cases) {
     tcase_add_test(cases.heavy, a_thread_may_release_as_it_exits);
     tcase_add_test(cases.heavy, a_type_with_objects_stays);
     tcase_add_loop_test(cases.heavy, cheap_checks_are_always_on, 0, COUNT(always_caught));
+    tcase_add_test(cases.under_limit, a_buffer_grows_by_small_steps_up_to_the_limit);
     tcase_add_test(cases.under_limit, releasing_needs_no_memory);
     tcase_add_loop_test(cases.under_debug, debug_names_misuse_of_references, 0,
                         COUNT(caught_by_debug));
