@@ -2,6 +2,7 @@
 // multiplies the sizes. Stores are saved in the working directory.
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -42,23 +43,18 @@ double seconds_of(const std::function<void()> &work) {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-// Prints each side's median time, divided by `unit` seconds, and how many times as fast the first
+// Prints each side's shortest time, divided by `unit` seconds, and how many times as fast the first
 // is as the best of the others.
 void print_row(const std::string &label, double unit,
                const std::vector<std::function<void()>> &sides) {
     constexpr size_t rounds = 7;
-    std::vector<std::vector<double>> times(sides.size());
+    std::vector<double> best(sides.size(), HUGE_VAL);
     for (size_t round = 0; round < rounds; round++)
         for (size_t side = 0; side < sides.size(); side++)
-            times[side].push_back(seconds_of(sides[side]) / unit);
+            best[side] = std::min(best[side], seconds_of(sides[side]) / unit);
     printf("| %s |", label.c_str());
-    std::vector<double> medians;
-    for (auto &side : times) {
-        std::sort(side.begin(), side.end());
-        medians.push_back(side[rounds / 2]);
-        printf(" %.2f |", medians.back());
-    }
-    printf(" %.2fx |\n", *std::min_element(medians.begin() + 1, medians.end()) / medians[0]);
+    for (double time : best) printf(" %.*f |", time < 10 ? 2 : time < 100 ? 1 : 0, time);
+    printf(" %.2fx |\n", *std::min_element(best.begin() + 1, best.end()) / best[0]);
     fflush(stdout);
 }
 
@@ -323,7 +319,7 @@ void read_file(const char *path, int advice) {
 }
 
 void run_stores() {
-    puts("| ms to open and close | `mmx_store_open` | `read` | into huge pages | speed-up "
+    puts("| us a MiB | `mmx_store_open` | `read` | into huge pages | speed-up "
          "|\n|---|--:|--:|--:|--:|");
     std::string file = "containers-" + std::to_string(getpid()) + ".store";
     const char *path = file.c_str();
@@ -335,7 +331,7 @@ void run_stores() {
                 for (size_t i = 0; i < opens; i++) work();
             };
         };
-        print_row(std::to_string(mib) + " MiB", 1e-3 * static_cast<double>(opens),
+        print_row(std::to_string(mib) + " MiB", 1e-6 * static_cast<double>(opens * mib),
                   {repeat([=] {
                        mmx_store_destroy(require(mmx_store_open(path, nullptr, nullptr), path));
                    }),

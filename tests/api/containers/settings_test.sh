@@ -13,6 +13,7 @@ passes() {
 for strategy in best-fit bitmap debug; do
     passes MMX_STRATEGY=$strategy
 done
+passes MMX_STRATEGY=gc MMX_COLLECT=1M
 passes MMX_LIMIT=24M
 
 passes MMX_PROCS=all MMX_OUTPUT=r.json
