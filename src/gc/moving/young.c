@@ -73,7 +73,7 @@ MMX_INLINE void forward(void **field, void *context) {
 
 /* Cheney's algorithm: the copies that are not scanned yet are the queue. Finishing each root before
  * the next keeps together what is likely to be used, and to die, together. */
-MMX_INLINE void forward_all_from(void **field, void *context) {
+static inline void forward_all_from(void **field, void *context) {
     struct copier *copier = context;
     char *scanned = copier->top;
     forward(field, copier);
@@ -95,7 +95,8 @@ static struct copier copier_for(const struct mmx_moving *heap) {
         heap->window_start, mmx_window_used_bytes(heap) / MMX_WORD_BYTES, mmx_old_top(heap), {0}};
 }
 
-MMX_NOINLINE size_t mmx_young_evacuate(struct mmx_moving *heap) {
+/* Flattened, since GCC at -Og cannot force one visitor inline within another. */
+__attribute__((noinline, flatten)) size_t mmx_young_evacuate(struct mmx_moving *heap) {
     struct copier copier = copier_for(heap);
     mmx_each_root(heap, forward_all_from, &copier);
     if (heap->forgot_fields)
