@@ -88,21 +88,29 @@ void mmx_collector_start(void) {
         mmx_collector_configure(NULL);
 }
 
-MMX_INLINE bool mark(struct mmx_marker *marker, uintptr_t word, struct mmx_extent *block) {
-    (void)marker;
-    struct mmx_gc_slot slot = mmx_gc_slot_around((const char *)word);
-    if (!slot.slab) return false;
-    uint64_t *unmarked = &slot.slab->unmarked[slot.index / 64],
-             bit = (uint64_t)1 << slot.index % 64;
-    if (!(*unmarked & bit)) return false;
-    block->start = mmx_gc_slot_start(slot);
-    block->end = block->start + slot.slab->slot_bytes;
-    *unmarked ^= bit;
-    return slot.slab->kind != MMX_GC_LEAF;
+/* Most pointers lead into the slab that the last one did. */
+MMX_INLINE bool mark(uintptr_t word, struct mmx_extent *block, void *context) {
+    struct mmx_gc_slab **latest = context, *slab = *latest;
+    size_t offset = word - (uintptr_t)slab->start;
+    if (mmx_unlikely(offset >= slab->bytes)) {
+        if (!(slab = mmx_gc_slab_around((const char *)word))) return false;
+        *latest = slab;
+        offset = word - (uintptr_t)slab->start;
+    }
+    size_t index = mmx_slot_at(offset, slab->reciprocal);
+    uint64_t unmarked = slab->unmarked[index / 64];
+    if (!(unmarked >> index % 64 & 1)) return false;
+    block->start = mmx_gc_slot_start((struct mmx_gc_slot){slab, index});
+    block->end = block->start + slab->slot_bytes;
+    bool is_scanned = slab->kind != MMX_GC_LEAF;
+    slab->unmarked[index / 64] = unmarked ^ (uint64_t)1 << index % 64;
+    return is_scanned;
 }
 
 static void follow(struct mmx_marker *marker, struct mmx_extent extent) {
-    mmx_marker_follow(marker, extent, mark);
+    static struct mmx_gc_slab empty;
+    struct mmx_gc_slab *latest = &empty;
+    mmx_marker_follow(marker, extent, mark, &latest);
 }
 
 static bool is_marked(const void *block) {

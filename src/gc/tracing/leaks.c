@@ -17,8 +17,8 @@
 #define MAX_GROUPS ((size_t)1 << 17)
 
 struct search {
-    struct mmx_marker marker;                  /* first, so that it leads back here */
-    const struct mmx_listed_block *lost_block; /* whose words are being read */
+    struct mmx_marker marker;            /* first, so that it leads back here */
+    struct mmx_listed_block *lost_block; /* whose words are being read */
 };
 
 static struct mmx_pile groups, ranking;
@@ -28,29 +28,28 @@ static struct mmx_extent words_of(const struct mmx_listed_block *block) {
                                block->start + mmx_round_down(block->size, sizeof(void *))};
 }
 
-MMX_INLINE bool mark_reachable(struct mmx_marker *marker, uintptr_t word,
-                               struct mmx_extent *words) {
-    (void)marker;
+MMX_INLINE bool mark_reachable(uintptr_t word, struct mmx_extent *words, void *unused) {
+    (void)unused;
     struct mmx_listed_block *block = mmx_inventory_find(word);
     if (!block || block->is_reachable) return false;
     block->is_reachable = true;
     *words = words_of(block);
-    return true;
+    return words->start < words->end;
 }
 
-MMX_INLINE bool mark_indirect(struct mmx_marker *marker, uintptr_t word, struct mmx_extent *words) {
+MMX_INLINE bool mark_indirect(uintptr_t word, struct mmx_extent *words, void *lost_block) {
     (void)words;
     struct mmx_listed_block *block = mmx_inventory_find(word);
-    if (block && block != ((struct search *)marker)->lost_block) block->is_indirect = true;
+    if (block && block != lost_block) block->is_indirect = true;
     return false;
 }
 
 static void follow_reachable(struct mmx_marker *marker, struct mmx_extent extent) {
-    mmx_marker_follow(marker, extent, mark_reachable);
+    mmx_marker_follow(marker, extent, mark_reachable, NULL);
 }
 
 static void follow_indirect(struct mmx_marker *marker, struct mmx_extent extent) {
-    mmx_marker_follow(marker, extent, mark_indirect);
+    mmx_marker_follow(marker, extent, mark_indirect, ((struct search *)marker)->lost_block);
 }
 
 /* A thread that was stopped inside malloc may have taken a slot, and not yet read its address. */

@@ -1,9 +1,6 @@
 #include "gc/tracing/marker.h"
 #include "base/bits.h"
 
-/* From here, asking the kernel which pages were written is cheaper than reading zeros. */
-#define MAY_BE_SPARSE_BYTES (256 * MMX_KIB)
-
 struct deferred {
     struct mmx_extent extent;
     enum mmx_mapping_kind kind;
@@ -17,7 +14,7 @@ bool mmx_marker_prepare(void) {
 
 void mmx_marker_open(struct mmx_marker *marker) {
     marker->pages = mmx_page_reader_open();
-    marker->careful_bytes = MAY_BE_SPARSE_BYTES;
+    marker->careful_bytes = MMX_MAX_CAREFUL_BYTES;
     if (!mmx_marker_prepare()) marker->problem = MMX_NO_MEMORY;
 }
 
@@ -29,28 +26,29 @@ const char *mmx_marker_close(struct mmx_marker *marker) {
 struct mmx_mark_stack mmx_mark_stack_for(struct mmx_marker *marker, size_t count) {
     enum { HEADROOM = MMX_PIECE_WORDS + 1 };
     if (!marker->problem &&
-        !mmx_pile_reserve(&stack, (count + HEADROOM) * sizeof(struct mmx_extent)))
+        !mmx_pile_reserve(&stack, (count + HEADROOM) * sizeof(mmx_waiting_block)))
         marker->problem = MMX_NO_MEMORY;
     if (marker->problem) return (struct mmx_mark_stack){0};
-    struct mmx_extent *bottom = stack.items;
-    return (struct mmx_mark_stack){bottom, bottom + count,
-                                   bottom + stack.mapped_bytes / sizeof *bottom - HEADROOM};
+    mmx_waiting_block *bottom = stack.items;
+    return (struct mmx_mark_stack){bottom, bottom + stack.mapped_bytes / sizeof *bottom - HEADROOM};
 }
 
-static void follow_words(struct mmx_extent extent, void *context) {
+void mmx_marker_stretch(struct mmx_extent stretch, void *context) {
     struct mmx_marker *marker = context;
-    extent.start = mmx_align_up(extent.start, sizeof(void *));
-    extent.end = mmx_align_down(extent.end, sizeof(void *));
-    if (extent.start < extent.end) marker->follow(marker, extent);
+    char *end = mmx_align_down(stretch.end, sizeof(void *));
+    for (char *at = mmx_align_up(stretch.start, sizeof(void *)), *next; at < end; at = next) {
+        next = at + mmx_min((size_t)(end - at), MMX_MAX_CAREFUL_BYTES);
+        marker->follow(marker, (struct mmx_extent){at, next});
+    }
 }
 
 void mmx_marker_word(struct mmx_marker *marker, const void *word) {
-    follow_words((struct mmx_extent){(char *)&word, (char *)(&word + 1)}, marker);
+    mmx_marker_stretch((struct mmx_extent){(char *)&word, (char *)(&word + 1)}, marker);
 }
 
 void mmx_marker_block(struct mmx_marker *marker, struct mmx_extent block) {
     mmx_extent_bytes(block) < marker->careful_bytes
-        ? follow_words(block, marker)
+        ? mmx_marker_stretch(block, marker)
         : mmx_marker_defer(marker, block, MMX_MAPPED_ANONYMOUS);
 }
 
@@ -66,6 +64,6 @@ void mmx_marker_defer(struct mmx_marker *marker, struct mmx_extent extent,
 void mmx_marker_finish(struct mmx_marker *marker) {
     while (deferred.count && !marker->problem) {
         struct deferred item = ((struct deferred *)deferred.items)[--deferred.count];
-        mmx_pages_each_written(&marker->pages, item.extent, item.kind, follow_words, marker);
+        mmx_pages_each_written(&marker->pages, item.extent, item.kind, mmx_marker_stretch, marker);
     }
 }

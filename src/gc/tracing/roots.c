@@ -157,7 +157,7 @@ static void list_roots(struct search search) {
 static void mark_stretch(struct mmx_extent stretch, void *context) {
     struct mmx_marker *marker = context;
     marker->root_bytes += mmx_extent_bytes(stretch);
-    marker->follow(marker, stretch);
+    mmx_marker_stretch(stretch, marker);
 }
 
 static void mark_owner(const void *owner, void *marker) {

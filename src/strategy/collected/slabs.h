@@ -77,16 +77,22 @@ static inline char *mmx_gc_slot_start(struct mmx_gc_slot slot) {
     return slot.slab->start + slot.index * slot.slab->slot_bytes;
 }
 
-/* Takes any address below mmx_gc_heap.end_unit. The slot need not be in use. */
-MMX_INLINE struct mmx_gc_slot mmx_gc_slot_around(const char *address) {
-    if (mmx_unlikely(!mmx_leaves[(uintptr_t)address >> 32])) return (struct mmx_gc_slot){0};
-    if (mmx_unlikely(!mmx_sheet_of(address))) return (struct mmx_gc_slot){0};
-    const struct mmx_unit *unit = mmx_unit_of(address);
+/* These two take any address below mmx_gc_heap.end_unit. The slot need not be in use. */
+MMX_INLINE struct mmx_gc_slab *mmx_gc_slab_around(const char *address) {
+    const struct mmx_leaf *leaf = mmx_leaves[(uintptr_t)address >> 32];
+    size_t index = mmx_index_in_leaf(address);
+    const struct mmx_sheet *sheet = mmx_likely(leaf) ? leaf->sheets[index / MMX_SHEET_UNITS] : NULL;
+    if (mmx_unlikely(!sheet)) return NULL;
+    const struct mmx_unit *unit = &sheet->units[index % MMX_SHEET_UNITS];
+    if (mmx_unlikely(mmx_peek(unit->keeper) != &mmx_gc_heap.keeper)) return NULL;
     struct mmx_gc_slab *slab = unit->slab;
-    if (mmx_unlikely(unit->keeper != &mmx_gc_heap.keeper)) return (struct mmx_gc_slot){0};
-    size_t offset = (uintptr_t)address - (uintptr_t)slab->start;
-    if (mmx_unlikely(offset >= slab->bytes)) return (struct mmx_gc_slot){0};
-    return (struct mmx_gc_slot){slab, mmx_slot_at(offset, slab->reciprocal)};
+    return mmx_likely((uintptr_t)address - (uintptr_t)slab->start < slab->bytes) ? slab : NULL;
+}
+
+MMX_INLINE struct mmx_gc_slot mmx_gc_slot_around(const char *address) {
+    struct mmx_gc_slab *slab = mmx_gc_slab_around(address);
+    return (struct mmx_gc_slot){
+        slab, slab ? mmx_slot_at((size_t)(address - slab->start), slab->reciprocal) : 0};
 }
 
 /* Takes any address. Says what is wrong unless a block starts there. */
