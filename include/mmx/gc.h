@@ -4,9 +4,9 @@
 #include <mmx/common.h>
 
 /* Zeroed, aligned to 16 bytes, and freed once nothing points into it. NULL if out of memory. */
-MMX_API void *mmx_gc_alloc(size_t size) __attribute__((malloc, alloc_size(1)));
+static inline void *mmx_gc_alloc(size_t size);
 /* The same for a block that holds no pointers: it is neither zeroed nor scanned. */
-MMX_API void *mmx_gc_alloc_leaf(size_t size) __attribute__((malloc, alloc_size(1)));
+static inline void *mmx_gc_alloc_leaf(size_t size);
 /* Keeps the block's kind and finalizer, and frees it if it moves. A NULL block is mmx_gc_alloc. */
 MMX_API void *mmx_gc_realloc(void *block, size_t size) __attribute__((alloc_size(2)));
 /* Frees at once, and runs no finalizer. Takes NULL. */
@@ -55,5 +55,43 @@ struct mmx_gc_stats {
 };
 
 MMX_API struct mmx_gc_stats mmx_gc_stats(void);
+
+/* The rest is private. A thread has a cursor for each size in steps of 16, and each kind. */
+struct mmx_gc_cursor_ {
+    uint64_t ready; /* a bit per slot from `base` on */
+    char *base;
+};
+
+MMX_API __attribute__((tls_model("initial-exec"))) __thread struct mmx_gc_cursor_ *mmx_gc_cursors_;
+MMX_API void *mmx_gc_alloc_slow(size_t size, bool is_leaf);
+
+/* The thread may be stopped anywhere. The slot must be in a register before it leaves the cursor,
+ * and must have left it before anything is stored in it. */
+static inline MMX_ALWAYS_INLINE_ void *mmx_gc_take_(struct mmx_gc_cursor_ *cursor,
+                                                    size_t slot_bytes) {
+    uint64_t ready = cursor->ready;
+    char *block = cursor->base + (unsigned)__builtin_ctzll(ready) * slot_bytes;
+    __asm__ volatile("" : "+r"(block) : : "memory");
+    cursor->ready = ready & (ready - 1);
+    __asm__ volatile("" : "+r"(block) : : "memory");
+    if (!block) __builtin_unreachable();
+    return block;
+}
+
+static inline MMX_ALWAYS_INLINE_ void *mmx_gc_alloc_(size_t size, bool is_leaf) {
+    struct mmx_gc_cursor_ *cursors = mmx_gc_cursors_;
+    size_t step = (size - 1) / 16;
+    return MMX_LIKELY_(step < 16 && cursors && cursors[2 * step + is_leaf].ready)
+               ? mmx_gc_take_(&cursors[2 * step + is_leaf], 16 * step + 16)
+               : mmx_gc_alloc_slow(size, is_leaf);
+}
+
+static inline void *mmx_gc_alloc(size_t size) {
+    return mmx_gc_alloc_(size, false);
+}
+
+static inline void *mmx_gc_alloc_leaf(size_t size) {
+    return mmx_gc_alloc_(size, true);
+}
 
 #endif

@@ -1,6 +1,5 @@
 #include "gc/tracing/blocks.h"
 #include "gc/tracing/collector.h"
-#include "gc/tracing/cursors.h"
 
 /* Old contents would keep garbage alive, so a block that will be scanned starts as zeros. */
 void *mmx_gc_block_take(enum mmx_gc_kind kind, const struct mmx_request *request) {
@@ -9,7 +8,8 @@ void *mmx_gc_block_take(enum mmx_gc_kind kind, const struct mmx_request *request
     struct mmx_gc_slot slot = mmx_gc_slot_take(kind, request, &claim);
     char *block = slot.slab ? mmx_gc_slot_start(slot) : NULL;
     size_t size = slot.slab ? slot.slab->slot_bytes : 0;
-    mmx_hold_in_register(block);
+    /* The next collection must find the pointer itself, not just the parts to make it from. */
+    __asm__ volatile("" : "+r"(block) : : "memory");
     if (block && claim.busy_bytes) mmx_collector_note_growth();
     mmx_gc_unlock();
     if (block && kind != MMX_GC_LEAF) mmx_pages_zero(block, size, &claim);

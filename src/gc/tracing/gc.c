@@ -10,7 +10,7 @@
 #include <string.h>
 
 #define IMPOSSIBLE_BYTES ((size_t)1 << 48)
-enum { ALIGN = 16, EVEN_CLASS_MAX_BYTES = 256 };
+enum { ALIGN = 16 };
 
 static MMX_THREAD_LOCAL bool is_finalizing;
 
@@ -36,20 +36,10 @@ static size_t run_finalizers(bool is_asked) {
     return count;
 }
 
-static void *take_from_new_batch(enum mmx_gc_kind kind, size_t class) {
-    if (!mmx_my_cursors && !mmx_cursors_adopt()) return NULL;
-    struct mmx_cursor *cursor = &mmx_my_cursors->of[kind][class];
-    mmx_gc_lock();
-    bool is_refilled = mmx_cursor_refill(cursor, kind, class);
-    mmx_collector_note_growth();
-    mmx_gc_unlock();
-    return is_refilled && mmx_cursor_advance(cursor) ? mmx_cursor_take(cursor) : NULL;
-}
-
 static void *try_allocate(enum mmx_gc_kind kind, const struct mmx_request *request) {
-    return request->room <= MMX_GC_CLASS_MAX_BYTES
-               ? take_from_new_batch(kind, mmx_bin_of(request->room - 1))
-               : mmx_gc_block_take(kind, request);
+    if (request->room > MMX_GC_CLASS_MAX_BYTES) return mmx_gc_block_take(kind, request);
+    size_t class = mmx_bin_of(request->room - 1);
+    return mmx_cursor_refill(kind, class) ? mmx_cursor_take(kind, class) : NULL;
 }
 
 static MMX_COLD void *allocate_at_last(enum mmx_gc_kind kind, const struct mmx_request *request) {
@@ -61,7 +51,7 @@ static MMX_COLD void *allocate_at_last(enum mmx_gc_kind kind, const struct mmx_r
     return mmx_gc_block_take(kind, &exact);
 }
 
-/* A class's cursor has been tried. Finalizers run last, since they may use that cursor. */
+/* Finalizers run last, since they may allocate too. */
 static MMX_NOINLINE void *allocate_from_heap(enum mmx_gc_kind kind, size_t size, size_t room) {
     struct mmx_request request = {size, room, ALIGN, .zeroed = kind == MMX_GC_SCANNED};
     void *block = NULL;
@@ -82,29 +72,15 @@ static MMX_NOINLINE void *allocate_from_heap(enum mmx_gc_kind kind, size_t size,
     return block;
 }
 
-static MMX_NOINLINE void *allocate_slowly(size_t size, enum mmx_gc_kind kind) {
+MMX_INLINE void *allocate(enum mmx_gc_kind kind, size_t size, size_t room) {
+    void *block =
+        room <= MMX_GC_CLASS_MAX_BYTES ? mmx_cursor_take(kind, mmx_bin_of(room - 1)) : NULL;
+    return block ? block : allocate_from_heap(kind, size, room);
+}
+
+void *mmx_gc_alloc_slow(size_t size, bool is_leaf) {
     size += !size;
-    if (size <= MMX_GC_CLASS_MAX_BYTES && mmx_my_cursors) {
-        struct mmx_cursor *cursor = &mmx_my_cursors->of[kind][mmx_bin_of(size - 1)];
-        if (cursor->ready || mmx_cursor_advance(cursor)) return mmx_cursor_take(cursor);
-    }
-    return allocate_from_heap(kind, size, size);
-}
-
-MMX_INLINE void *allocate(size_t size, enum mmx_gc_kind kind) {
-    struct mmx_cursors *cursors = mmx_my_cursors;
-    if (mmx_unlikely(size - 1 >= EVEN_CLASS_MAX_BYTES || !cursors))
-        return allocate_slowly(size, kind);
-    struct mmx_cursor *cursor = &cursors->of[kind][(size - 1) / ALIGN];
-    return mmx_likely(cursor->ready) ? mmx_cursor_take(cursor) : allocate_slowly(size, kind);
-}
-
-__attribute__((aligned(64))) void *mmx_gc_alloc(size_t size) {
-    return allocate(size, MMX_GC_SCANNED);
-}
-
-__attribute__((aligned(64))) void *mmx_gc_alloc_leaf(size_t size) {
-    return allocate(size, MMX_GC_LEAF);
+    return allocate(is_leaf ? MMX_GC_LEAF : MMX_GC_SCANNED, size, size);
 }
 
 static struct mmx_gc_slot lock_own_block(const void *block, const char *call) {
@@ -134,11 +110,8 @@ void *mmx_gc_realloc(void *block, size_t size) {
     size_t kept = mmx_min(usable, slot.slab->slot_bytes);
     mmx_gc_unlock();
 
-    size_t room = mmx_room_to_grow(usable, size);
-    void *moved = stays ? NULL
-                  : size > MMX_GC_CLASS_MAX_BYTES
-                      ? allocate_from_heap(kind, size, room)
-                      : allocate(mmx_min(room, MMX_GC_CLASS_MAX_BYTES), kind);
+    size_t wanted = mmx_max(size, 1);
+    void *moved = stays ? NULL : allocate(kind, wanted, mmx_room_to_grow(usable, wanted));
     if (moved) {
         memcpy(moved, block, mmx_min(usable, size));
         free_block(block, moved, "mmx_gc_realloc");

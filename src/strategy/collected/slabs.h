@@ -106,7 +106,7 @@ void mmx_gc_slot_give(struct mmx_gc_slot slot);
 bool mmx_gc_slot_fit(struct mmx_gc_slot slot, size_t size);
 
 /* Slots that are in use from now on, for one thread to hand out. */
-#define MMX_GC_BATCH_WORDS 10
+#define MMX_GC_BATCH_WORDS 16
 struct mmx_gc_batch {
     struct mmx_gc_slab *slab;
     size_t first_word, word_count;
