@@ -354,12 +354,11 @@ START_TEST(misuse_is_named) {
 END_TEST
 
 START_TEST(it_shows_in_the_report) {
-    struct mmx_stats before, after;
     struct mmx_stats_account accounts[4];
     mmx_gc_configure(&(struct mmx_gc_options){.name = "objects"});
-    mmx_stats_read(&before);
+    struct mmx_stats before = mmx_stats_read();
     void *volatile block = checked(mmx_gc_alloc(MMX_MIB));
-    mmx_stats_read(&after);
+    struct mmx_stats after = mmx_stats_read();
     ck_assert_uint_eq(after.live_bytes - before.live_bytes, MMX_MIB);
     collect();
     ck_assert_uint_eq(mmx_stats_accounts(accounts, MMX_COUNT(accounts)), 1);

@@ -66,6 +66,8 @@ expect 1 '^Scan at exit: lost 105,910,320 B in 6 blocks; ' text
 expect 1 '^ *144 *3  48 B$' text
 grep -q '^ *104,857,600 *1  .*plain leaky_helper.c:[0-9]* < main' text || fail "no line:" "$(cat text)"
 expect 0 'sampled' text
+"$mmx" view r.json -o page.html
+expect 1 '"site":"[^"]*plain leaky_helper.c:[0-9]* .u003c main' page.html
 jq -c '.leaks.sites[0].stack = 1000000' r.json >damaged.json
 ! "$mmx" view damaged.json 2>err || fail "a damaged report was read"
 expect 1 'leaks.sites\[0\].stack names no stack' err

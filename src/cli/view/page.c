@@ -63,7 +63,8 @@ static json_t *sites_data(const json_t *sites) {
 
 static json_t *profile_data(const json_t *report) {
     g_autoptr(cli_stacks) stacks = cli_restore_stacks(report);
-    if (!stacks) return json_null();
+    /* Without samples, the stacks are only those of leaks. */
+    if (!stacks || !cli_number(json_object_get(report, "settings"), "profile")) return json_null();
     json_t *names = json_array(), *labels = json_array();
     json_t *lists = json_array(), *wrappers = json_array();
     for (size_t i = 0; i < stacks->profile.frame_count; i++) {
@@ -99,6 +100,36 @@ static json_t *accounts_data(const json_t *accounts) {
         json_array_append_new(rows, row);
     }
     return rows;
+}
+
+/* `stacks` is NULL for the rows of sizes. */
+static json_t *leak_rows(const json_t *rows, cli_stacks *stacks) {
+    json_t *data = json_array();
+    foreach (row, rows) {
+        json_t *item = numbers_of(row, (const char *[]){"blocks", "bytes", "indirect_bytes", NULL});
+        g_autoptr(GString) label = g_string_new(NULL);
+        const struct mmx_stack *stack = stacks ? stacks->stacks[cli_number(row, "stack")] : NULL;
+        for (size_t at = stack ? cli_count_wrappers(stacks, stack) : 0; stack && at < stack->depth;
+             at++)
+            g_string_append_printf(label, "%s%s", label->len ? " < " : "",
+                                   stacks->places[stack->frames[at]].label);
+        json_object_set_new(item, "site", shown(label->str));
+        json_object_set_new(item, "block_size", number(cli_number(row, "block_size")));
+        json_array_append_new(data, item);
+    }
+    return data;
+}
+
+static json_t *leaks_data(const json_t *report) {
+    const json_t *leaks = json_object_get(report, "leaks");
+    if (!json_is_object(leaks)) return json_null();
+    g_autoptr(cli_stacks) stacks = cli_restore_stacks(report);
+    json_t *data = numbers_of(
+        leaks, (const char *[]){"blocks", "bytes", "reachable_blocks", "reachable_bytes", NULL});
+    json_object_set_new(data, "sizes", leak_rows(json_object_get(leaks, "sizes"), NULL));
+    json_object_set_new(data, "sites",
+                        leak_rows(stacks ? json_object_get(leaks, "sites") : NULL, stacks));
+    return data;
 }
 
 static json_t *process_data(const json_t *report) {
@@ -146,6 +177,7 @@ static json_t *page_data(const json_t *ranked) {
     json_object_set_new(data, "exit", snapshot_data(json_object_get(report, "exit")));
     json_object_set_new(data, "timeline", points);
     json_object_set_new(data, "accounts", accounts_data(json_object_get(report, "accounts")));
+    json_object_set_new(data, "leaks", leaks_data(report));
     json_object_set_new(data, "profile", profile_data(report));
     return data;
 }

@@ -4,6 +4,7 @@
 #include "report/storage.h"
 #include "space/arenas.h"
 #include "space/large.h"
+#include "strategy/collected/slabs.h"
 
 _Static_assert(MMX_CLASSES_MAX + MMX_LEDGER_BINS <= MMX_SIZE_ROWS_MAX, "every size needs a row");
 
@@ -14,6 +15,7 @@ struct survey {
     struct mmx_residency residency;
     size_t class_count;
     size_t busy_cached_bytes; /* pages that are in use, but by no live block */
+    size_t collected_bytes;   /* the busy pages of mmx_gc_alloc, which the ledger never sees */
     /* The large block that was met last. */
     const char *large_used_end, *large_end;
     struct mmx_size_totals *large_row;
@@ -111,6 +113,8 @@ MMX_INLINE struct mmx_size_totals *add_tile(const struct survey *survey, uint64_
 static void add_pages(struct survey *survey, const char *start, const char *end, bool resident) {
     size_t tag = mmx_tag_of(start), page_bytes = mmx_page_bytes();
     struct mmx_ledger_leaf *leaf = mmx_ledger_leaf_of(start);
+    bool is_for_gc_alloc =
+        tag == MMX_TAG_NONE && mmx_peek(mmx_unit_of(start)->keeper) == &mmx_gc_heap.keeper;
     bool may_have_blocks = leaf && tag != MMX_TAG_NONE;
     if (!resident) fill(survey, start, end, MMX_PART_COUNT);
     if (!resident && !may_have_blocks) return;
@@ -132,6 +136,8 @@ static void add_pages(struct survey *survey, const char *start, const char *end,
             row->holes += page.bytes[MMX_HOLES] = page_bytes - mmx_min(live, page_bytes);
         else if (tag == MMX_TAG_BOOKS && mmx_page_is_busy(at))
             page.bytes[MMX_METADATA] = page_bytes;
+        else if (is_for_gc_alloc && mmx_page_is_busy(at))
+            survey->collected_bytes += page.bytes[MMX_REQUESTED] = page_bytes;
         else
             page.bytes[MMX_CACHED] = page_bytes;
         survey->totals->metadata += page.bytes[MMX_METADATA];
@@ -219,6 +225,22 @@ static void move_quarantine_to_cached(const struct survey *survey) {
     }
 }
 
+/* They count as one size, their mean. */
+static void add_collected(const struct survey *survey) {
+    const struct mmx_gc_count *counts = mmx_gc_heap.counts;
+    size_t blocks = mmx_peek(counts[MMX_GC_SCANNED].blocks) + mmx_peek(counts[MMX_GC_LEAF].blocks);
+    size_t bytes = mmx_peek(counts[MMX_GC_SCANNED].bytes) + mmx_peek(counts[MMX_GC_LEAF].bytes);
+    size_t spare = mmx_min(mmx_peek(mmx_gc_heap.spare_bytes), survey->collected_bytes);
+    size_t resident = survey->collected_bytes - spare, requested = mmx_min(bytes, resident);
+    survey->totals->cached += blocks ? spare : survey->collected_bytes;
+    if (!blocks) return;
+    struct mmx_size_totals *row = row_of_bin(survey, mmx_ledger_bin_of(mmx_max(bytes / blocks, 1)));
+    row->blocks += blocks;
+    row->requested += requested;
+    row->holes += resident - requested;
+    survey->exact->absent_bytes += bytes - requested;
+}
+
 /* Drops the empty rows. A page of mixed sizes may have left its holes in one. */
 static void end_rows(const struct survey *survey) {
     struct mmx_totals *totals = survey->totals;
@@ -257,6 +279,7 @@ MMX_NOINLINE void mmx_survey(struct mmx_snapshot *snapshot) {
     add_own_mappings(&survey);
     if (survey.map) mmx_heap_map_end(survey.map);
     if (mmx_settings.strategy != MMX_STRATEGY_SEGREGATED) move_quarantine_to_cached(&survey);
+    add_collected(&survey);
     end_rows(&survey);
     mmx_holes_read(&exact->holes);
 

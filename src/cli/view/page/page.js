@@ -91,6 +91,20 @@ function showAccounts() {
   draw();
 }
 
+function showLeaks({ blocks, bytes, reachable_blocks, reachable_bytes, sizes, sites }) {
+  const tally = (count, amount) => `${showBytes(amount)} in ${showCount(count)} block${count === 1 ? "" : "s"}`;
+  byId("leaks-summary").textContent =
+    `Lost: ${tally(blocks, bytes)}. Still reachable: ${tally(reachable_blocks, reachable_bytes)}.`;
+  const columns = [
+    bytesColumn("lost", "bytes"), countColumn("blocks"), bytesColumn("of that, indirectly", "indirect_bytes"),
+  ];
+  const site = { title: "function < its callers", key: "site", className: "name" };
+  if (sites.length) sortableTable(byId("leaks-sites"), [...columns, site], "bytes")(sites);
+  if (sizes.length)
+    sortableTable(byId("leaks-sizes"), [...columns, countColumn("block size, B", "block_size")], "bytes")(sizes);
+  byId("leaks").hidden = false;
+}
+
 function drawCharts() {
   drawTimeline();
   drawMaps();
@@ -99,6 +113,7 @@ function drawCharts() {
 if (data.processes.length > 1) showProcesses();
 showHeader();
 showParts();
+if (data.leaks) showLeaks(data.leaks);
 if (data.accounts.length) showAccounts();
 showSizes();
 if (data.profile) showSites();
