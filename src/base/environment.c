@@ -14,18 +14,28 @@ const char *mmx_environment_find(char *const *environment, const char *prefix) {
     return entry ? mmx_after_prefix(entry, prefix) : NULL;
 }
 
-void mmx_environment_put(const char *prefix, char *entry) {
-    size_t index = environ ? position_of(environ, prefix) : 0;
-    if (environ && environ[index]) {
-        environ[index] = entry;
+/* Many a setproctitle clears all from argv[0] to the end of the last entry, so that must stay one
+ * that the kernel made. */
+static void put_at(size_t index, char *entry) {
+    environ[index] = entry;
+    if (environ[index + 1]) return;
+    for (size_t i = index; i--;) {
+        if (mmx_after_prefix(environ[i] + (*environ[i] == '_'), "MMX_")) continue;
+        environ[index] = environ[i];
+        environ[i] = entry;
         return;
     }
+}
+
+void mmx_environment_put(const char *prefix, char *entry) {
+    size_t index = environ ? position_of(environ, prefix) : 0;
+    if (environ && environ[index]) return put_at(index, entry);
     /* Code that looks for the auxiliary vector beyond the final NULL finds an empty one. */
     enum { ENTRY_AND_NULL = 2, EMPTY_AUXILIARY_VECTOR = 2 };
     char **longer =
         mmx_private_memory((index + ENTRY_AND_NULL + EMPTY_AUXILIARY_VECTOR) * sizeof *longer);
     if (!longer) return;
     for (size_t i = 0; i < index; i++) longer[i] = environ[i];
-    longer[index] = entry;
     environ = longer;
+    put_at(index, entry);
 }

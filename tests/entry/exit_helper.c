@@ -38,6 +38,13 @@ static void by_capital_exit(void) {
     _Exit(STATUS);
 }
 
+/* As util-linux's login makes room for its title. */
+static void after_clearing_title(void) {
+    char **last = environ;
+    while (last[1]) last++;
+    memset(*arguments, 0, (size_t)(*last + strlen(*last) - *arguments));
+}
+
 static void after_children(void) {
     if (vfork() == 0) _exit(0); // NOLINT: vfork is what is being tested
     if (fork() == 0) exit(0);
@@ -126,6 +133,7 @@ int main(int argc, char **argv) {
         const char *name;
         void (*run)(void);
     } ways[] = {
+        {"title", after_clearing_title},
         {"return", by_return},
         {"_exit", by_underscore_exit},
         {"_Exit", by_capital_exit},

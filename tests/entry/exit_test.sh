@@ -37,6 +37,12 @@ echo "== a later process with the first one's id is not the first"
 run 0 MMX_STATS=off dash -c 'MMX_STATS=short _MMX_FIRST=$$:1: exec ls /'
 expect 0 . err
 
+echo "== a program may take all from its arguments to its last variable for a title"
+reports_once exit_helper 7 "$helper" title
+reports_once exit_helper 7 env "$helper" title
+run 7 MMX_TYPO=1 MMX_OUTPUT=title.txt "$helper" title
+expect 1 '^mmx: exit_helper ' title.txt
+
 echo "== levels"
 run 7 MMX_STATS=line "$helper" return
 expect 1 '' err
