@@ -1,7 +1,7 @@
 #include "base/process.h"
 #include "base/environment.h"
 #include "base/file.h"
-#include "base/os.h"
+#include "base/private_memory.h"
 #include "base/syscall.h"
 #include <sys/prctl.h>
 #include <sys/utsname.h>
@@ -74,9 +74,13 @@ struct mmx_process_memory mmx_process_memory(void) {
 
 enum { STATUS_BYTES = 2048 };
 
-static void read_status(char status[STATUS_BYTES]) {
-    struct mmx_text lines = mmx_text_in(status, STATUS_BYTES);
-    mmx_file_read_once("/proc/thread-self/status", &lines);
+/* The list of groups, which precedes all that we want, can be of any length. The caller discards
+ * the text. */
+static struct mmx_text read_status(const char *path, char buffer[STATUS_BYTES]) {
+    struct mmx_text status = mmx_text_in(buffer, STATUS_BYTES);
+    do mmx_file_read_once(path, &status);
+    while (mmx_text_is_full(&status) && mmx_text_enlarge(&status));
+    return status;
 }
 
 /* What follows `key`, or an empty string. */
@@ -88,23 +92,39 @@ static const char *status_value(const char *status, const char *key) {
     return status;
 }
 
-size_t mmx_process_peak_resident_bytes(void) {
-    char status[STATUS_BYTES];
-    read_status(status);
-    return number_after(status_value(status, "\nVmHWM:"), 0) * MMX_KIB;
+static size_t status_number(const char *path, const char *key) {
+    char buffer[STATUS_BYTES];
+    struct mmx_text status = read_status(path, buffer);
+    size_t number = number_after(status_value(status.bytes, key), 0);
+    mmx_text_discard(&status);
+    return number;
 }
 
-/* Installing a filter takes no_new_privs or CAP_SYS_ADMIN. A process that has neither got its own
- * from a container engine, which answers a forbidden call with an error. */
-bool mmx_process_may_be_sandboxed(void) {
+size_t mmx_process_peak_resident_bytes(void) {
+    return status_number("/proc/thread-self/status", "\nVmHWM:") * MMX_KIB;
+}
+
+/* A container engine's filter answers a forbidden call with an error. It is one that this process
+ * could not have installed, for want of no_new_privs and CAP_SYS_ADMIN, and that process 1 has too.
+ * A launcher that drops its privileges after installing one leaves process 1 without. */
+static bool is_filtered_by_engine(const char *status) {
     enum { SYS_ADMIN_DIGIT = 10 }; /* of 16, in which that capability is worth 2 */
-    char status[STATUS_BYTES];
-    read_status(status);
-    char filter = *status_value(status, "\nSeccomp:\t");
-    if (filter != '2') return filter != '0';
     char digit = status_value(status, "\nCapEff:\t")[SYS_ADMIN_DIGIT];
     bool is_admin = (digit <= '9' ? digit - '0' : digit - 'a' + 10) & 2;
-    return is_admin || *status_value(status, "\nNoNewPrivs:\t") != '0';
+    if (is_admin || *status_value(status, "\nNoNewPrivs:\t") != '0') return false;
+    /* Linux counts them from 5.9. */
+    const char *key =
+        *status_value(status, "\nSeccomp_filters:") ? "\nSeccomp_filters:" : "\nSeccomp:";
+    return number_after(status_value(status, key), 0) == status_number("/proc/1/status", key);
+}
+
+bool mmx_process_may_be_sandboxed(void) {
+    char buffer[STATUS_BYTES];
+    struct mmx_text status = read_status("/proc/thread-self/status", buffer);
+    char mode = *status_value(status.bytes, "\nSeccomp:\t");
+    bool is_safe = mode == '0' || (mode == '2' && is_filtered_by_engine(status.bytes));
+    mmx_text_discard(&status);
+    return !is_safe;
 }
 
 size_t mmx_process_thread_id(void) {

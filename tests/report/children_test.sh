@@ -8,6 +8,8 @@ expect 0 'largest child heap_helper, ~[0-9.]* MiB' err
 run 0 "$heap" sandbox -- dash -c "'$heap' add 30000 1000; exit"
 expect 1 '^mmx: dash ' err
 expect 0 child err
+run 0 "$heap" jail -- dash -c "'$heap' add 30000 1000 && exit"
+expect 1 '^mmx: dash ' err
 # The rest cannot hold where the tests themselves are in such a sandbox.
 if grep -q '^NoNewPrivs:.1' /proc/self/status; then exit; fi
 
@@ -24,6 +26,13 @@ expect 0 Children err
 run 0 MMX_STATS=line timeout 60 ./large add 30000 1000
 expect 1 '' err
 expect 1 '; largest child large, ' err
+
+in_groups=(setpriv --groups "$(seq -s , 1000000 1000400)")
+if "${in_groups[@]}" true 2>/dev/null; then
+    echo "== a user may be in many groups"
+    run 0 "${in_groups[@]}" timeout 60 ./large add 30000 1000
+    expect 1 'largest child large' err
+fi
 
 echo "== one that was killed counts, and so does one that was only forked"
 run 0 dash -c './large add 30000 1000 die; exit 0'

@@ -2,6 +2,7 @@
  * see `steps`. It prints through no stream, since that would allocate. */
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/capability.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
@@ -294,7 +295,7 @@ static void run_command(void) {
     abort();
 }
 
-static void run_in_sandbox(void) {
+static bool install_filter(void) {
     struct sock_filter rules[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_prctl, 3, 0),
@@ -304,9 +305,18 @@ static void run_in_sandbox(void) {
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL),
     };
     struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
-    require(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
-            prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0);
+    return prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0;
+}
+
+static void run_in_sandbox(void) {
+    require(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && install_filter());
     run_command();
+}
+
+/* As root can: the command has neither no_new_privs nor the capability. */
+static void run_in_jail(void) {
+    prctl(PR_CAPBSET_DROP, CAP_SYS_ADMIN, 0, 0, 0);
+    install_filter() ? run_command() : run_in_sandbox();
 }
 
 static void die(void) {
@@ -344,6 +354,7 @@ static const struct {
     {"pthread_exit", 0, end_main_thread},
     {"exec", 0, run_command},       /* -- COMMAND... */
     {"sandbox", 0, run_in_sandbox}, /* the same */
+    {"jail", 0, run_in_jail},       /* the same */
     {"die", 0, die},
 };
 
