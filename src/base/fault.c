@@ -1,21 +1,15 @@
 #include "base/fault.h"
 #include "base/environment.h"
 #include "base/file.h"
-#include <errno.h>
+#include "base/stderr.h"
 #include <stdint.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 void (*mmx_fault_epilogue)(const char *call);
-static int kept_stderr; /* a copy, if above 0 */
-
-void mmx_fault_keep_stderr(void) {
-    kept_stderr = mmx_file_duplicate(STDERR_FILENO);
-}
 
 void mmx_fault_print(const struct mmx_text *text) {
-    if (mmx_file_write_last(STDERR_FILENO, text) == -EBADF && kept_stderr > 0)
-        mmx_file_write_last(kept_stderr, text);
+    int descriptor = mmx_stderr_or_log();
+    if (descriptor >= 0) mmx_file_write_last(descriptor, text);
 }
 
 static const char *describe(const char *call, enum mmx_fault fault) {

@@ -18,9 +18,7 @@ _Noreturn void mmx_fault_named(const char *call, const void *address, const char
 /* If set, prints what follows that line. */
 extern MMX_HIDDEN void (*mmx_fault_epilogue)(const char *call);
 
-/* To whatever stderr is now, as glibc does: a server's log is where a fault is wanted. */
+/* To stderr, or to a log that has replaced it: that is where a server's fault is wanted. */
 void mmx_fault_print(const struct mmx_text *text);
-/* For when exit begins, since some programs close stderr in an exit handler. */
-void mmx_fault_keep_stderr(void);
 
 #endif

@@ -36,6 +36,15 @@ bool mmx_file_is(int descriptor, struct mmx_file_identity identity) {
            now.inode == identity.inode;
 }
 
+bool mmx_file_is_like_log(int descriptor) {
+    struct stat status;
+    if (mmx_syscall(SYS_fcntl, descriptor, F_GETFD) != 0 ||
+        mmx_syscall(SYS_fstat, descriptor, &status) < 0)
+        return false;
+    long flags = mmx_syscall(SYS_fcntl, descriptor, F_GETFL);
+    return S_ISCHR(status.st_mode) || S_ISFIFO(status.st_mode) || (flags >= 0 && flags & O_APPEND);
+}
+
 int mmx_file_duplicate(int descriptor) {
     long copy = mmx_syscall(SYS_fcntl, descriptor, F_DUPFD_CLOEXEC, SPARE_DESCRIPTOR);
     if (copy < 0) copy = mmx_syscall(SYS_fcntl, descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);

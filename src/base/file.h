@@ -16,6 +16,8 @@ struct mmx_file_identity {
 /* Unknown if the descriptor is closed, or cannot have come through exec. */
 struct mmx_file_identity mmx_file_identify_inherited(int descriptor);
 bool mmx_file_is(int descriptor, struct mmx_file_identity identity);
+/* A terminal, a pipe or a file open for appending, which children would inherit. */
+bool mmx_file_is_like_log(int descriptor);
 
 /* These return a descriptor that closes on exec. */
 int mmx_file_duplicate(int descriptor);

@@ -1,8 +1,8 @@
 #include "base/warning.h"
 #include "base/environment.h"
 #include "base/file.h"
+#include "base/stderr.h"
 #include <stdint.h>
-#include <unistd.h>
 
 #define GIVEN_PREFIX "_MMX_WARNED="
 
@@ -34,7 +34,8 @@ void mmx_warn(char *const *environment, const struct mmx_text *line) {
     /* A warning that cannot be listed would be repeated by every child. */
     if (mmx_text_is_full(&given) || contains(given.bytes, mark.bytes)) return;
     mmx_text_add(&given, "%s", mark.bytes);
-    mmx_file_write(STDERR_FILENO, line);
+    int descriptor = mmx_stderr_or_log();
+    if (descriptor >= 0) mmx_file_write(descriptor, line);
 }
 
 void mmx_warnings_bequeath(void) {

@@ -1,8 +1,7 @@
 #include "entry/exit.h"
-#include "base/fault.h"
 #include "base/process.h"
+#include "base/stderr.h"
 #include "gc/tracing/pause.h"
-#include "report/output.h"
 #include "report/reporter.h"
 #include "strategy/debug/debug.h"
 #include <limits.h>
@@ -67,8 +66,7 @@ int __cxa_thread_atexit_impl(void (*destructor)(void *), void *argument, void *a
 
 static void exit_begins(void *unused) {
     (void)unused;
-    if (mmx_report_is_due()) mmx_output_keep_stderr();
-    if (mmx_is_debugging()) mmx_fault_keep_stderr();
+    if (mmx_report_is_due() || mmx_is_debugging()) mmx_stderr_keep();
 }
 
 /* exit destroys the calling thread's objects before it runs any atexit handler. */

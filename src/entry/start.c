@@ -1,6 +1,7 @@
 #include "entry/start.h"
 #include "base/os.h"
 #include "base/settings.h"
+#include "base/stderr.h"
 #include "base/warning.h"
 #include "entry/exit.h"
 #include "entry/fork.h"
@@ -18,6 +19,7 @@ bool mmx_is_started;
 
 static void start(char *const *environment) {
     if (__atomic_exchange_n(&mmx_is_started, true, __ATOMIC_RELAXED)) return;
+    mmx_stderr_start();
     mmx_settings_read(environment);
     mmx_watch_start();
     mmx_dispatch_start();

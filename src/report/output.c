@@ -4,6 +4,7 @@
 #include "base/private_memory.h"
 #include "base/process.h"
 #include "base/settings.h"
+#include "base/stderr.h"
 #include "base/warning.h"
 #include <errno.h>
 #include <limits.h>
@@ -22,8 +23,6 @@ struct report_file {
 };
 
 static struct report_file *file; /* NULL for stderr */
-static struct mmx_file_identity first_stderr;
-static int stderr_copy; /* if above STDERR_FILENO */
 
 static int resolve_pattern(void) {
     struct mmx_text pattern = mmx_text_in(file->pattern, sizeof file->pattern);
@@ -112,7 +111,6 @@ static struct mmx_text describe_failure(char buffer[MMX_LINE_BYTES], int result)
 }
 
 bool mmx_output_prepare(const char *program) {
-    first_stderr = mmx_file_identify_inherited(STDERR_FILENO);
     if (!mmx_settings.output_path.length) return true;
     file = mmx_private_memory(sizeof *file);
     if (!file) return false;
@@ -131,20 +129,13 @@ bool mmx_output_prepare(const char *program) {
     return resolved == 0;
 }
 
-void mmx_output_keep_stderr(void) {
-    if (mmx_file_is(STDERR_FILENO, first_stderr)) stderr_copy = mmx_file_duplicate(STDERR_FILENO);
-}
-
 static int write_to(int descriptor, const struct mmx_text *text, bool is_ending) {
     return is_ending ? mmx_file_write_last(descriptor, text) : mmx_file_write(descriptor, text);
 }
 
 static void write_to_stderr(const struct mmx_text *text, bool is_ending) {
-    /* An exit handler may have closed the copy too, and reused its number. */
-    if (stderr_copy > STDERR_FILENO && mmx_file_is(stderr_copy, first_stderr))
-        write_to(stderr_copy, text, is_ending);
-    else if (mmx_file_is(STDERR_FILENO, first_stderr))
-        write_to(STDERR_FILENO, text, is_ending);
+    int descriptor = mmx_stderr_first();
+    if (descriptor >= 0) write_to(descriptor, text, is_ending);
 }
 
 static int replace_file(const struct mmx_text *text) {

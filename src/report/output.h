@@ -4,17 +4,13 @@
 #define MMX_OUTPUT_H
 #include "base/text.h"
 
-/* Called before main. Notes which file stderr is. Makes the path absolute, in the environment too,
+/* Called before main. Makes the path absolute, in the environment too,
  * so that children in other directories agree; and warns if it cannot be written. `program` must
  * stay valid. Returns false if no report can be delivered. */
 bool mmx_output_prepare(const char *program);
 
 /* The path, if every process's report would replace that one file; or else NULL. */
 const char *mmx_output_contested_file(void);
-
-/* Called as exit begins, because the program's exit handlers may close stderr. A copy made any
- * earlier would keep a pipe open after the program had closed it. */
-void mmx_output_keep_stderr(void);
 
 struct mmx_delivery {
     size_t number;  /* for %n */

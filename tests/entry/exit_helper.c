@@ -105,6 +105,27 @@ static void with_data_everywhere(void) {
     atexit(put_data_everywhere);
 }
 
+static void free_twice(void) {
+    void *volatile block = malloc(1);
+    free(block);
+    free(block); // NOLINT: the fault is what is being tested
+}
+
+static void by_fault_over_data(void) {
+    with_data_on_stderr();
+    free_twice();
+}
+
+static void by_late_fault_over_data(void) {
+    atexit(free_twice);
+    atexit(put_data_everywhere);
+}
+
+static void by_fault_over_log(void) {
+    require(freopen("log", "a", stderr) != NULL);
+    free_twice();
+}
+
 static void after_changing_directory(void) {
     require(chdir("/") == 0);
 }
@@ -143,6 +164,9 @@ int main(int argc, char **argv) {
         {"signal", from_signal_handler},
         {"data-on-stderr", with_data_on_stderr},
         {"data-everywhere", with_data_everywhere},
+        {"fault-over-data", by_fault_over_data},
+        {"late-fault-over-data", by_late_fault_over_data},
+        {"fault-over-log", by_fault_over_log},
         {"chdir", after_changing_directory},
         {"state", after_showing_state},
         {"break", by_running_with_broken_pipe},

@@ -63,6 +63,17 @@ for way in data-on-stderr data-everywhere; do
     expect 0 . data
 done
 
+echo "== nor does a fault's message, though a log gets it"
+for strategy in segregated debug; do
+    for way in fault-over-data late-fault-over-data; do
+        run 134 MMX_STRATEGY=$strategy "$helper" $way
+        expect 0 . data
+    done
+    rm -f log
+    run 134 MMX_STRATEGY=$strategy "$helper" fault-over-log
+    expect 1 'double free' log
+done
+
 echo "== errno, descriptors and the signal mask are as without libmmx"
 "$helper" state >expected || true
 run 7 MMX_OUTPUT=missing/log MMX_TYPO=1 "$helper" state

@@ -1,5 +1,6 @@
 #include "support/child.h"
 #include <check.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -10,6 +11,7 @@ struct child child_run(void (*body)(void *), void *argument) {
     /* Unlike a pipe, a file never makes the child wait. */
     int capture = memfd_create("stderr", 0);
     ck_assert_int_ge(capture, 0);
+    ck_assert_int_eq(fcntl(capture, F_SETFL, O_APPEND), 0); /* or it would be taken for data */
 
     pid_t pid = fork();
     if (pid == 0) {
