@@ -2,10 +2,13 @@
 #include "base/clock.h"
 #include "base/environment.h"
 #include "base/signals.h"
+#include "base/spelling.h"
 #include "base/syscall.h"
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdint.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -168,6 +171,15 @@ bool mmx_file_is_replaceable(const char *path) {
     return mmx_syscall(SYS_newfstatat, AT_FDCWD, path, &status,
                        may_name_descriptor ? AT_SYMLINK_NOFOLLOW : 0) < 0 ||
            S_ISREG(status.st_mode);
+}
+
+int mmx_file_descriptor_named(const char *path) {
+    if (strcmp(path, "/dev/stdout") == 0) return STDOUT_FILENO;
+    const char *digits = mmx_after_prefix(path, "/dev/fd/");
+    if (!digits) digits = mmx_after_prefix(path, "/proc/self/fd/");
+    struct mmx_quantity number;
+    if (!digits || !mmx_quantity_split(mmx_span_of(digits), &number)) return -1;
+    return number.unit.length || number.whole > INT_MAX ? -1 : (int)number.whole;
 }
 
 int mmx_file_replace(const char *path, const char *temporary, const struct mmx_text *text) {

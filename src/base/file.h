@@ -33,6 +33,9 @@ int mmx_file_read_once(const char *path, struct mmx_text *text);
 /* The whole of a plain file, until mmx_os_unmap. Empty if it cannot be had. */
 struct mmx_span mmx_file_map(const char *path);
 
+/* N for /dev/fd/N and the like; or else -1. */
+int mmx_file_descriptor_named(const char *path);
+
 /* False for devices, pipes and the names of open descriptors, which a rename would destroy. */
 bool mmx_file_is_replaceable(const char *path);
 /* Writes a new file at `temporary`, and renames it: a reader of `path` never sees a part. */

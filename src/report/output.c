@@ -15,6 +15,8 @@
 
 struct report_file {
     const char *program;
+    int descriptor;                     /* that the path names, or -1 */
+    struct mmx_file_identity inherited; /* on that descriptor */
     bool warned;
     char entry[sizeof PATH_PREFIX + PATH_MAX]; /* for the environment, which the program owns */
     char pattern[PATH_MAX];                    /* absolute, with %p, %e and %n still in it */
@@ -85,6 +87,9 @@ static void add_reason(struct mmx_text *text, int error) {
     case EAGAIN:
         mmx_text_add(text, "nobody is reading it");
         break;
+    case EBADF:
+        mmx_text_add(text, "that descriptor is closed, replaced or only for reading");
+        break;
     case EMFILE:
     case ENFILE:
         mmx_text_add(text, "too many open files");
@@ -118,6 +123,8 @@ bool mmx_output_prepare(const char *program) {
 
     int resolved = resolve_pattern();
     int result = resolved ? resolved : expand_pattern(1);
+    file->descriptor = mmx_file_descriptor_named(file->pattern);
+    if (file->descriptor >= 0) file->inherited = mmx_file_identify_inherited(file->descriptor);
     if (result == 0) result = mmx_file_check_writable(file->path);
     if (result < 0) {
         char buffer[MMX_LINE_BYTES];
@@ -154,6 +161,11 @@ const char *mmx_output_contested_file(void) {
 }
 
 static int write_to_file(const struct mmx_text *text, struct mmx_delivery delivery) {
+    /* Opening its name would reach whichever file has reused the number, even an input. */
+    if (file->descriptor >= 0)
+        return mmx_file_is(file->descriptor, file->inherited)
+                   ? write_to(file->descriptor, text, delivery.is_ending)
+                   : -EBADF;
     int result = expand_pattern(delivery.number);
     if (result < 0) return result;
     if (is_replaced()) return replace_file(text);

@@ -35,6 +35,16 @@ mkdir -p 50%p/below
     expect 2 '^mmx: ' log
 )
 
+echo "== a descriptor's name reaches only the file that came with it"
+run 7 MMX_OUTPUT=/dev/fd/3 "$helper" return 3>given
+expect 1 '^mmx: ' given
+echo data >input
+run 0 MMX_OUTPUT=/dev/fd/3 dash -c 'exec 3<input' 3>given
+expect 1 '' input
+expect 1 '^mmx: cannot write.*closed, replaced' err
+run 0 MMX_OUTPUT=/dev/stdout dash -c 'exec >>input'
+expect 1 '' input
+
 echo "== a file that cannot be written gets one warning"
 mkfifo unread
 for path in missing/log.%p . /dev/full unread; do
