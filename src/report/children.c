@@ -1,6 +1,7 @@
 #include "report/children.h"
 #include "base/compiler.h"
 #include "base/environment.h"
+#include "base/process.h"
 #include "base/shared_memory.h"
 #include "base/spelling.h"
 #include "report/role.h"
@@ -17,6 +18,7 @@ struct table {
     struct mmx_children children;
     char file[1024];        /* that they all replace, or empty */
     size_t file_heap_bytes; /* of the report in it; any process, and updates may be lost */
+    size_t file_pid;        /* likewise */
 };
 _Static_assert(sizeof(struct table) <= MMX_SHARED_BYTES, "the table must fit");
 
@@ -72,7 +74,12 @@ void mmx_children_publish(size_t heap_bytes) {
 
 bool mmx_children_claim_file(const char *file, size_t heap_bytes, bool is_ending) {
     if (!table || strcmp(table->file, file) != 0) return true;
-    if (is_ending && heap_bytes < mmx_peek(table->file_heap_bytes)) return false;
+    /* A live report can have seen the heap a little above the peak that is kept. */
+    size_t pid = mmx_process_id();
+    if (is_ending && pid != mmx_peek(table->file_pid) &&
+        heap_bytes < mmx_peek(table->file_heap_bytes))
+        return false;
+    mmx_poke(table->file_pid, pid);
     mmx_poke(table->file_heap_bytes, heap_bytes);
     return true;
 }

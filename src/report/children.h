@@ -21,7 +21,7 @@ void mmx_children_start(const char *program, const char *file);
 bool mmx_children_join(const char *program);
 
 void mmx_children_publish(size_t heap_bytes);
-/* False if the report at exit is to be dropped, since the file has that of a larger heap. */
+/* False if the report at exit is to be dropped, since the file has another's larger heap. */
 bool mmx_children_claim_file(const char *file, size_t heap_bytes, bool is_ending);
 /* All zero if there were none. */
 void mmx_children_read(struct mmx_children *children);

@@ -62,6 +62,11 @@ for _ in $(seq 100); do
 done
 stop
 
+echo "== the report at exit replaces a live one that saw the heap just above its peak"
+run 0 MMX_INTERVAL=10ms MMX_OUTPUT=m.prom \
+    "$heap" untouched 1 $((100 * MIB)) untouched 1 500000 sleep 100 thin 0
+expect 1 '^mmx_running{.*} 0$' m.prom
+
 echo "== a forked child answers for itself"
 serve MMX_SIGNAL=SIGRTMIN+3 MMX_OUTPUT=%p.json "$heap" fork idle
 kill -s RTMIN+3 "$pid"
