@@ -21,6 +21,8 @@ enum { STALL_MS = 5, STALLS_MAX = 400 };
 
 /* As the kernel's signal set. */
 static const uint64_t write_signals = 1U << (SIGPIPE - 1) | 1U << (SIGXFSZ - 1);
+/* After `stty tostop`, a terminal stops a background job that writes, unless it blocks this. */
+static const uint64_t stop_signal = 1U << (SIGTTOU - 1);
 
 static struct mmx_file_identity identify(int descriptor) {
     struct stat status;
@@ -148,7 +150,7 @@ static int write_all(int descriptor, const struct mmx_text *text) {
 }
 
 int mmx_file_write(int descriptor, const struct mmx_text *text) {
-    uint64_t mask = mmx_signals_block(write_signals);
+    uint64_t mask = mmx_signals_block(write_signals | stop_signal);
     int result = write_all(descriptor, text);
     if (result == -EPIPE || result == -EFBIG) {
         struct timespec no_wait = {0, 0};
@@ -159,7 +161,7 @@ int mmx_file_write(int descriptor, const struct mmx_text *text) {
 }
 
 int mmx_file_write_last(int descriptor, const struct mmx_text *text) {
-    uint64_t mask = mmx_signals_block(write_signals);
+    uint64_t mask = mmx_signals_block(write_signals | stop_signal);
     int result = write_all(descriptor, text);
     if (result == 0) mmx_signals_restore(mask);
     return result;

@@ -89,6 +89,12 @@ run 0 "$helper" break 2 env MMX_INTERVAL=10ms sleep 0.1
 run 141 "$helper" break 12 "$helper" return
 run 7 dash -c "ulimit -f 0; exec '$helper' _exit"
 
+echo "== a terminal does not stop a background job for our writes"
+job="timeout --preserve-status 10 ${on_mmx[*]@Q} MMX_TYPO=1 ${helper@Q} _exit"
+SHELL=/bin/sh script -qc "stty tostop; $job; echo status \$?" /dev/null </dev/null >terminal
+expect 1 '^mmx: exit_helper ' terminal
+expect 1 '^status 7' terminal
+
 echo "== each mistake is pointed out once per command"
 run 0 MMX_STRATGY=bump MMX_ALIGN=8x bash -c 'ls; MMX_STEP=32 ls; MMX_STPE=1 dash -c "ls; ls"; exit'
 expect 1 'unknown MMX_STRATGY' err
