@@ -85,6 +85,16 @@ START_TEST(short_report_has_known_answers) {
 }
 END_TEST
 
+START_TEST(rows_outside_the_classes_say_what_they_hold) {
+    const size_t bound = 256 * MMX_KIB;
+    add_row(&peak.totals, (struct mmx_size_totals){0, bound, 100, MMX_MIB, 0, 4 * MMX_MIB});
+    add_row(&peak.totals, (struct mmx_size_totals){bound + 1, SIZE_MAX, 1, MMX_MIB, MMX_MIB, 0});
+    expect_part("\n  fitted blocks up to 256 KiB            100 ");
+    expect_part("\n  blocks over 256 KiB                      1 ");
+    expect_part("survivors of fitted blocks up to 256 KiB.");
+}
+END_TEST
+
 START_TEST(line_report_has_known_answers) {
     make_example();
     settings.stats = MMX_STATS_LINE;
@@ -220,6 +230,7 @@ Suite *test_suite(void) {
     TCase *tests = tcase_create("report");
     tcase_add_checked_fixture(tests, start_empty, NULL);
     tcase_add_test(tests, short_report_has_known_answers);
+    tcase_add_test(tests, rows_outside_the_classes_say_what_they_hold);
     tcase_add_test(tests, line_report_has_known_answers);
     tcase_add_test(tests, full_report_has_known_answers);
     tcase_add_test(tests, full_report_admits_what_it_missed);

@@ -60,8 +60,12 @@ struct mmx_cell mmx_size_label(const struct mmx_size_totals *size, bool is_exact
     }
     if (mmx_is_slot_class(size))
         mmx_text_add(&text, "%zu B slots", size->most_bytes);
+    else if (!size->least_bytes && size->most_bytes == SIZE_MAX)
+        mmx_text_add(&text, "blocks of any size");
+    else if (!size->least_bytes) /* whatever is in no class, and is not large */
+        mmx_text_add(&text, "fitted blocks up to %zu KiB", size->most_bytes / MMX_KIB);
     else if (size->most_bytes == SIZE_MAX)
-        mmx_text_add(&text, "%zu B and larger", size->least_bytes);
+        mmx_text_add(&text, "blocks over %zu KiB", (size->least_bytes - 1) / MMX_KIB);
     else if (size->least_bytes > MMX_MIB)
         mmx_text_add(&text, "%s to %s",
                      mmx_tenths(size->least_bytes, mmx_unit_for(MMX_MIB), false).text,
