@@ -4,6 +4,7 @@
 #include "support/suite.h"
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 static struct mmx_snapshot peak;
 static struct mmx_snapshot last;
@@ -226,6 +227,20 @@ START_TEST(columns_add_up_as_printed) {
 }
 END_TEST
 
+/* This process started in 1970, as on a machine whose clock is set after it has booted. */
+START_TEST(prometheus_timestamp_follows_the_wall_clock) {
+    char buffer[4096];
+    struct mmx_text text = mmx_text_in(buffer, sizeof buffer);
+    time_t before = time(NULL);
+    mmx_write_prometheus(&text, &report);
+    const char *series = strstr(buffer, "\nmmx_report_timestamp_seconds{");
+    ck_assert_ptr_nonnull(series);
+    long seconds = strtol(strchr(series, '}') + 1, NULL, 10);
+    ck_assert_int_ge(seconds, before);
+    ck_assert_int_le(seconds, time(NULL) + 1);
+}
+END_TEST
+
 Suite *test_suite(void) {
     TCase *tests = tcase_create("report");
     tcase_add_checked_fixture(tests, start_empty, NULL);
@@ -238,6 +253,7 @@ Suite *test_suite(void) {
     tcase_add_test(tests, an_empty_heap_has_no_ratios);
     tcase_add_test(tests, first_line_is_honest_and_harmless);
     tcase_add_test(tests, columns_add_up_as_printed);
+    tcase_add_test(tests, prometheus_timestamp_follows_the_wall_clock);
     Suite *suite = suite_create("report");
     suite_add_tcase(suite, tests);
     return suite;

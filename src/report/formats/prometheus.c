@@ -1,4 +1,5 @@
 /* Prometheus's text format, for a collector that reads files. */
+#include "base/clock.h"
 #include "report/formats/formats.h"
 #include "report/formats/quoting.h"
 
@@ -118,7 +119,7 @@ void mmx_write_prometheus(struct mmx_text *text, const struct mmx_report *report
     add_info(&writer, report->settings);
     add_gauge(&writer, "running", "1, or 0 in the report at exit.", report->reason != MMX_FOR_EXIT);
     add_gauge(&writer, "report_timestamp_seconds", "When this report was made.",
-              (report->origin.start_unix_ms + mmx_report_ms_to(report, last->clock_ms)) / 1000);
+              mmx_clock_unix_ms() / 1000);
     add_parts(&writer, "heap_bytes", "The heap now. The parts add up to its size.", last);
     add_parts(&writer, "heap_peak_bytes", "The heap when it was largest.", report->history.peak);
     add_gauge(&writer, "live_blocks", "Blocks allocated and not freed.", last->totals.blocks);
