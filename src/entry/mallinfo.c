@@ -107,18 +107,38 @@ MMX_EXPORT void malloc_stats(void) {
     print(stderr, &text);
 }
 
+/* Our one heap and the whole differ only in the mappings. */
+static void add_totals(struct mmx_text *xml, const struct mallinfo2 *info, bool with_mappings,
+                       size_t most_bytes) {
+    mmx_text_add(xml,
+                 "<total type=\"fast\" count=\"0\" size=\"0\"/>\n"
+                 "<total type=\"rest\" count=\"0\" size=\"%zu\"/>\n",
+                 info->fordblks);
+    if (with_mappings)
+        mmx_text_add(xml, "<total type=\"mmap\" count=\"%zu\" size=\"%zu\"/>\n", info->hblks,
+                     info->hblkhd);
+    mmx_text_add(xml,
+                 "<system type=\"current\" size=\"%zu\"/>\n"
+                 "<system type=\"max\" size=\"%zu\"/>\n"
+                 "<aspace type=\"total\" size=\"%zu\"/>\n"
+                 "<aspace type=\"mprotect\" size=\"%zu\"/>\n",
+                 info->arena, most_bytes, info->arena, info->arena);
+}
+
 MMX_EXPORT int malloc_info(int options, FILE *stream) {
     if (options != 0) return EINVAL; /* glibc returns it, whatever its manual says */
     struct mallinfo2 info = read_info();
-    char buffer[384];
+    static size_t
+        most_seen; /* by this call, since no book has the arena's peak; may lose updates */
+    size_t most_bytes = mmx_max(mmx_peek(most_seen), info.arena);
+    mmx_poke(most_seen, most_bytes);
+
+    char buffer[1024];
     struct mmx_text text = mmx_text_in(buffer, sizeof buffer);
-    mmx_text_add(&text,
-                 "<malloc version=\"1\">\n"
-                 "<total type=\"fast\" count=\"0\" size=\"0\"/>\n"
-                 "<total type=\"rest\" count=\"0\" size=\"%zu\"/>\n"
-                 "<total type=\"mmap\" count=\"%zu\" size=\"%zu\"/>\n"
-                 "<system type=\"current\" size=\"%zu\"/>\n"
-                 "</malloc>\n",
-                 info.fordblks, info.hblks, info.hblkhd, info.arena);
+    mmx_text_add(&text, "<malloc version=\"1\">\n<heap nr=\"0\">\n<sizes>\n</sizes>\n");
+    add_totals(&text, &info, false, most_bytes);
+    mmx_text_add(&text, "</heap>\n");
+    add_totals(&text, &info, true, most_bytes);
+    mmx_text_add(&text, "</malloc>\n");
     return print(stream, &text) ? 0 : -1;
 }

@@ -67,6 +67,16 @@ START_TEST(malloc_info_writes_a_whole_document) {
     ck_assert_ptr_eq(strstr(xml, "<malloc version=\"1\">\n"), xml);
     ck_assert_str_eq(xml + length - strlen("/>\n</malloc>\n"), "/>\n</malloc>\n");
     ck_assert_uint_ge(number_after(xml, "type=\"mmap\" count=\"1\" size=\""), HUGE_BYTES);
+
+    /* What malloc_info(3) shows, for the one heap and then for the whole. */
+    const char *parts[] = {strstr(xml, "<heap nr=\"0\">\n<sizes>"), strstr(xml, "</heap>")};
+    for (size_t i = 0; i < 2; i++) {
+        ck_assert_ptr_nonnull(parts[i]);
+        size_t current = number_after(parts[i], "<system type=\"current\" size=\"");
+        ck_assert_uint_ge(number_after(parts[i], "<system type=\"max\" size=\""), current);
+        ck_assert_uint_eq(number_after(parts[i], "<aspace type=\"total\" size=\""), current);
+        ck_assert_uint_eq(number_after(parts[i], "<aspace type=\"mprotect\" size=\""), current);
+    }
 }
 END_TEST
 
