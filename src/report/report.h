@@ -30,6 +30,7 @@ struct mmx_origin {
     uint64_t start_unix_ms;
     struct mmx_span host;
     struct mmx_span command; /* each argument ends with a zero byte, unless it was cut */
+    bool is_command_cut;
 };
 
 struct mmx_report {

@@ -242,6 +242,7 @@ static MMX_COLD void describe_for_programs(struct reporter *writer) {
     struct mmx_text command = mmx_text_in(writer->command, sizeof writer->command);
     mmx_file_read("/proc/self/cmdline", &command);
     origin->command = (struct mmx_span){command.bytes, command.length};
+    origin->is_command_cut = mmx_text_is_full(&command);
 }
 
 /* For a process that keeps no history. */

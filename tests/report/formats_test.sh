@@ -21,6 +21,8 @@ holds r.json '.format == 1, .program == "heap_helper", .reason == "exit", .exit_
     .step == "12.5%", .release_ms == null, .limit == null, .stats == "full")'
 report r.json "$heap" -- "$(printf '%050000d' 1)"
 holds r.json '.command_is_cut, (.command | length) == 3'
+report r.json "$heap" -- "$(printf "%0$((32768 - 6 - ${#heap}))d" 1)" lost # just between two
+holds r.json '.command_is_cut, (.command | length) == 3'
 
 echo "== the timeline follows the heap up and down"
 for level in short full; do

@@ -64,7 +64,7 @@ static void add_command(struct mmx_text *json, const struct mmx_origin *origin) 
     for (; at < command_end; at += mmx_span_of(at).length + 1)
         add_string(json, NULL, mmx_span_of(at));
     end(json, "]");
-    if (at > command_end || !origin->command.length) add_flag(json, "command_is_cut", true);
+    if (origin->is_command_cut || !origin->command.length) add_flag(json, "command_is_cut", true);
 }
 
 static void add_settings(struct mmx_text *json, const struct mmx_settings *settings) {
