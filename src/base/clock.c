@@ -5,8 +5,6 @@
 #include <sys/auxv.h>
 #include <time.h>
 
-enum { FUTEX_WAIT_PRIVATE = 128, FUTEX_WAKE_PRIVATE = 129 };
-
 typedef int clock_reader(clockid_t clock, struct timespec *now);
 
 /* NULL until first used. Threads that race to set it store the same value. */
@@ -67,10 +65,10 @@ void mmx_clock_sleep_ms(uint64_t ms) {
 
 void mmx_clock_sleep_until_woken(uint32_t *word, uint64_t ms) {
     struct timespec time = from_ms(ms);
-    (void)mmx_syscall(SYS_futex, word, (long)FUTEX_WAIT_PRIVATE, 0L, &time);
+    (void)mmx_syscall(SYS_futex, word, (long)MMX_FUTEX_WAIT, 0L, &time);
 }
 
 void mmx_clock_wake(uint32_t *word) {
     mmx_poke(*word, 1);
-    (void)mmx_syscall(SYS_futex, word, (long)FUTEX_WAKE_PRIVATE, 1L);
+    (void)mmx_syscall(SYS_futex, word, (long)MMX_FUTEX_WAKE, 1L);
 }

@@ -2,14 +2,7 @@
  * putenv with their own, and bash's do not work before its main. */
 #ifndef MMX_ENVIRONMENT_H
 #define MMX_ENVIRONMENT_H
-#include <stddef.h>
-
-/* What follows `prefix` in `string`, or NULL if it does not start so. */
-static inline const char *mmx_after_prefix(const char *string, const char *prefix) {
-    while (*prefix)
-        if (*string++ != *prefix++) return NULL;
-    return string;
-}
+#include "base/text.h"
 
 /* What follows `prefix`, such as "HOME=", in the first entry that starts so; or NULL. */
 const char *mmx_environment_find(char *const *environment, const char *prefix);

@@ -1,6 +1,5 @@
 #include "base/file.h"
 #include "base/clock.h"
-#include "base/environment.h"
 #include "base/signals.h"
 #include "base/spelling.h"
 #include "base/syscall.h"

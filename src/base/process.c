@@ -85,11 +85,8 @@ static struct mmx_text read_status(const char *path, char buffer[STATUS_BYTES]) 
 
 /* What follows `key`, or an empty string. */
 static const char *status_value(const char *status, const char *key) {
-    for (; *status; status++) {
-        const char *value = mmx_after_prefix(status, key);
-        if (value) return value;
-    }
-    return status;
+    const char *value = mmx_after_part(status, key);
+    return value ? value : "";
 }
 
 static size_t status_number(const char *path, const char *key) {

@@ -1,6 +1,5 @@
 #include "base/settings_parse.h"
 #include "base/bits.h"
-#include "base/environment.h"
 #include "base/signals.h"
 #include "base/spelling.h"
 #include <limits.h>

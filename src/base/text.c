@@ -10,6 +10,12 @@ struct mmx_span mmx_span_of(const char *string) {
     return span;
 }
 
+const char *mmx_after_part(const char *string, const char *part) {
+    const char *rest = NULL;
+    while (*string && !rest) rest = mmx_after_prefix(string++, part);
+    return rest;
+}
+
 struct mmx_text mmx_text_in(char *buffer, size_t capacity) {
     buffer[0] = '\0';
     return (struct mmx_text){buffer, capacity, 0};

@@ -12,6 +12,16 @@ struct mmx_span {
 
 struct mmx_span mmx_span_of(const char *string);
 
+/* What follows `prefix` in `string`, or NULL if it does not start so. */
+static inline const char *mmx_after_prefix(const char *string, const char *prefix) {
+    while (*prefix)
+        if (*string++ != *prefix++) return NULL;
+    return string;
+}
+
+/* The same for the first `part` anywhere in it. strstr would be one more look-up at start-up. */
+const char *mmx_after_part(const char *string, const char *part);
+
 /* Always terminated. What does not fit is dropped. */
 struct mmx_text {
     char *bytes;

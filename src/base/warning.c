@@ -16,12 +16,6 @@ static uint32_t hash_of(const struct mmx_text *line) {
     return hash;
 }
 
-static bool contains(const char *string, const char *part) {
-    for (; *string; string++)
-        if (mmx_after_prefix(string, part)) return true;
-    return false;
-}
-
 void mmx_warn(char *const *environment, const struct mmx_text *line) {
     if (!given.bytes) {
         const char *inherited = mmx_environment_find(environment, GIVEN_PREFIX);
@@ -32,7 +26,7 @@ void mmx_warn(char *const *environment, const struct mmx_text *line) {
     struct mmx_text mark = mmx_text_in(buffer, sizeof buffer);
     mmx_text_add(&mark, "%zx.", (size_t)hash_of(line));
     /* A warning that cannot be listed would be repeated by every child. */
-    if (mmx_text_is_full(&given) || contains(given.bytes, mark.bytes)) return;
+    if (mmx_text_is_full(&given) || mmx_after_part(given.bytes, mark.bytes)) return;
     mmx_text_add(&given, "%s", mark.bytes);
     int descriptor = mmx_stderr_or_log();
     if (descriptor >= 0) mmx_file_write(descriptor, line);

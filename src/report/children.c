@@ -27,7 +27,7 @@ static char my_program[NAME_MAX + 1]; /* a copy, since servers overwrite their a
 
 static void copy_string(char *to, size_t capacity, const char *from) {
     struct mmx_text text = mmx_text_in(to, capacity);
-    for (; *from && !mmx_text_is_full(&text); from++) mmx_text_add_char(&text, *from);
+    mmx_text_add(&text, "%s", from);
 }
 
 void mmx_children_start(const char *program, const char *file) {

@@ -34,7 +34,7 @@ static struct mmx_large_totals take_census(struct mmx_census *census) {
 
 void mmx_totals_read(struct mmx_totals *totals) {
     struct mmx_census census = {.rows = totals->sizes};
-    struct mmx_large_totals large = take_census(&census);
+    take_census(&census);
     totals->requested = census.requested;
     totals->rounding = census.rounding;
     totals->metadata = census.metadata;
@@ -42,8 +42,6 @@ void mmx_totals_read(struct mmx_totals *totals) {
     totals->cached = census.cached;
     totals->is_split_estimated = census.is_split_estimated;
     totals->blocks = census.blocks;
-    totals->own_mappings = large.own_mappings;
-    totals->own_mapping_bytes = large.own_mapping_bytes;
     totals->size_count = census.row_count;
 }
 

@@ -28,9 +28,7 @@ struct mmx_totals {
 
     bool is_split_estimated; /* between `requested` and `rounding`, even outside classes of slots */
 
-    size_t blocks;            /* live */
-    size_t own_mappings;      /* live blocks that have a mapping to themselves... */
-    size_t own_mapping_bytes; /* ...and their share of `requested` and `rounding` */
+    size_t blocks; /* live */
 
     size_t size_count;
     struct mmx_size_totals sizes[MMX_SIZE_ROWS_MAX]; /* too big for a stack; rows may be empty */

@@ -1,6 +1,5 @@
 #include "report/formats/prose.h"
 #include "base/bits.h"
-#include "base/environment.h"
 
 struct mmx_unit_of_size mmx_unit_for(size_t bytes) {
     return bytes < MMX_MIB ? (struct mmx_unit_of_size){"KiB", {10, MMX_KIB}}

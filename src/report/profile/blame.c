@@ -1,6 +1,5 @@
 #include "report/profile/blame.h"
 #include "base/bits.h"
-#include "base/environment.h"
 
 enum { HELPERS_MAX = 1 };
 

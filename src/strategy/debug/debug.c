@@ -1,6 +1,5 @@
 /* The debug strategy: checks all that a program says about a block, and all that it did around it.
  * A block's usable size is exactly its request, so the very next byte is a guard. */
-#include "base/environment.h"
 #include "base/fault.h"
 #include "base/stack/capture.h"
 #include "space/meta.h"
@@ -75,9 +74,7 @@ static void check_family(struct mmx_slot slot, enum mmx_family family, const cha
 }
 
 static bool frees(const char *call) {
-    for (; *call; call++)
-        if (mmx_after_prefix(call, "free") || mmx_after_prefix(call, "delete")) return true;
-    return false;
+    return mmx_after_part(call, "free") || mmx_after_part(call, "delete");
 }
 
 static MMX_COLD _Noreturn void refuse_freed(struct mmx_slot slot, const char *call) {

@@ -1,5 +1,4 @@
 #include "strategy/debug/finding.h"
-#include "base/environment.h"
 #include "base/fault.h"
 #include "base/private_memory.h"
 #include "base/stack/places.h"

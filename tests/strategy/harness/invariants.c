@@ -186,8 +186,8 @@ static void check_totals(const struct survey *survey) {
     require_equal(totals.cached, cached);
     require_equal(totals.holes, held - survey->live - metadata - cached);
     require_equal(mmx_totals_sum(&totals), held + mmx_space_metadata_bytes());
-    require_equal(totals.own_mappings, survey->own_mappings);
-    require_equal(totals.own_mapping_bytes, survey->in_own_mappings);
+    require_equal(mmx_usage_read().own_mappings, survey->own_mappings);
+    require_equal(mmx_usage_read().own_mapping_bytes, survey->in_own_mappings);
     check_rows(survey, &totals);
 }
 
