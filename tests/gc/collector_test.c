@@ -158,6 +158,16 @@ START_TEST(pointers_count_wherever_they_are_kept) {
 }
 END_TEST
 
+START_TEST(sealed_static_data_still_counts) {
+    enum { LARGEST_PAGE = 64 * MMX_KIB };
+    static char data[2 * LARGEST_PAGE] = {1};
+    void **table = (void **)(data + -(uintptr_t)data % LARGEST_PAGE);
+    fill(table, 16, 0);
+    ck_assert_int_eq(mprotect(table, LARGEST_PAGE, PROT_READ), 0);
+    ck_assert_uint_eq(collect(), 0);
+}
+END_TEST
+
 START_TEST(a_protected_page_in_a_block_is_passed_over) {
     size_t page = (size_t)getpagesize();
     char *volatile block = checked(aligned_alloc(page, 2 * page + MANY * sizeof(void *)));
@@ -367,6 +377,17 @@ START_TEST(it_shows_in_the_report) {
 }
 END_TEST
 
+START_TEST(old_pages_go_back) {
+    void **volatile table = checked(mmx_gc_alloc(MANY * sizeof *table));
+    for (size_t i = 0; i < MANY; i++) table[i] = memset(checked(mmx_gc_alloc(30000)), 1, 30000);
+    memset(table, 0, MANY * sizeof *table);
+    collect();
+    ck_assert_uint_lt(mmx_gc_stats().held_bytes, 8 * MMX_MIB);
+    mmx_stats_trim();
+    ck_assert_uint_lt(mmx_stats_read().held_bytes, 4 * MMX_MIB);
+}
+END_TEST
+
 static MMX_NOINLINE void fill_from_malloc(void **table) {
     for (size_t i = 0; i < MANY; i++) table[i] = checked(calloc(1, 64));
 }
@@ -389,8 +410,8 @@ Suite *test_suite(void) {
     TCase *tests = tcase_create("collector");
     tcase_add_loop_test(tests, garbage_stays_within_bounds, 0, 6);
     tcase_add_test(tests, a_list_of_ten_million_nodes_survives);
-    tcase_add_test(tests, a_chunked_stack_survives_through_its_top);
     tcase_add_loop_test(tests, pointers_count_wherever_they_are_kept, 0, PLACES);
+    tcase_add_test(tests, sealed_static_data_still_counts);
     tcase_add_test(tests, a_protected_page_in_a_block_is_passed_over);
     tcase_add_test(tests, leaves_and_freed_blocks_keep_nothing);
     tcase_add_test(tests, roots_and_ranges_keep_blocks_until_removed);
@@ -402,8 +423,12 @@ Suite *test_suite(void) {
     tcase_add_test(tests, a_random_graph_stays_whole);
     tcase_add_loop_test(tests, misuse_is_named, 0, 4);
     tcase_add_test(tests, it_shows_in_the_report);
+    tcase_add_test(tests, old_pages_go_back);
     tcase_add_test(tests, leaks_are_found_on_demand);
+    TCase *stack = tcase_create("stack"); /* strategy_test.sh reads its report */
+    tcase_add_test(stack, a_chunked_stack_survives_through_its_top);
     Suite *suite = suite_create("collector");
+    suite_add_tcase(suite, stack);
     suite_add_tcase(suite, tests);
     return suite;
 }

@@ -148,7 +148,7 @@ static NOINLINE void arena(void) {
 }
 
 static void *churn(void *unused) {
-    for (sem_post(&is_ready); !unused;) free(malloc(24));
+    for (sem_post(&is_ready); !kept;) free(malloc(24));
     return unused;
 }
 

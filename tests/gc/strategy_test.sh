@@ -15,6 +15,10 @@ holds r.json '.peak.total < (32 | mib), sum(.exit.sites[].requested) < (32 | mib
     (.accounts[0] | .family == "gc", .collections > 10),
     (.exit.blocks - .accounts[0].exit.objects | near(0; 2))'
 
+echo "== mmx_gc_alloc's pages are live in the full report"
+CK_FORK=no CK_RUN_CASE=stack report r.json MMX_STRATEGY=segregated "$TEST_BUILD/gc/collector_test"
+holds r.json '.peak | .requested > 70000 * 24, .requested > .cached'
+
 run 0 MMX_STATS=off "$leaky" coroutine
 run 0 MMX_STATS=off MMX_COLLECT=1M "$leaky" list 1000000
 

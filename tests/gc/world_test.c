@@ -165,7 +165,7 @@ START_TEST(a_long_transfer_is_not_cut_short) {
     for (size_t i = 0; i < sizeof sent; i++) sent[i] = (unsigned char)(i % 251);
     pthread_t thread = start(_i ? receive_all : write_all, NULL);
     for (size_t at = 0, step = 64 * MMX_KIB; at < sizeof sent; at += step) {
-        require(mmx_gc_collect() && mmx_gc_collect());
+        for (int i = 0; i < 2; i++) require(mmx_gc_collect());
         require((_i ? write(ends[1], sent + at, step)
                     : recv(ends[0], received + at, step, MSG_WAITALL)) == (ssize_t)step);
     }

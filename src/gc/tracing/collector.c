@@ -61,7 +61,7 @@ static void plan_next(void) {
     mmx_poke(collector.due_at, growth() + mmx_min(allowance(), PTRDIFF_MAX / 2));
 }
 
-static void configure(const struct mmx_gc_options *options) {
+void mmx_collector_configure(const struct mmx_gc_options *options) {
     if (!mmx_page_shift) mmx_os_start(); /* a static program's constructors may precede ours */
     struct mmx_account *account = mmx_account_open(MMX_ACCOUNT_GC, options->name, holding, NULL);
     unsigned long signal_mask = mmx_pause_begin();
@@ -79,13 +79,10 @@ static void configure(const struct mmx_gc_options *options) {
     mmx_account_close(old_account);
 }
 
-void mmx_collector_configure(const struct mmx_gc_options *options) {
-    configure(options ? options : &(struct mmx_gc_options){0});
-}
-
 void mmx_collector_start(void) {
-    if (mmx_unlikely(!__atomic_load_n(&collector.is_started, __ATOMIC_ACQUIRE)))
-        mmx_collector_configure(NULL);
+    if (mmx_unlikely(!__atomic_load_n(&collector.is_started, __ATOMIC_ACQUIRE)) &&
+        !mmx_holds_every_lock)
+        mmx_collector_configure(&(struct mmx_gc_options){0});
 }
 
 /* Most pointers lead into the slab that the last one did. */
@@ -115,7 +112,7 @@ static void follow(struct mmx_marker *marker, struct mmx_extent extent) {
 
 static bool is_marked(const void *block) {
     struct mmx_gc_slot slot = mmx_gc_slot_around(block);
-    return !(slot.slab->unmarked[slot.index / 64] >> slot.index % 64 & 1);
+    return !slot.slab || !(slot.slab->unmarked[slot.index / 64] >> slot.index % 64 & 1);
 }
 
 /* Blocks that are not the collector's to free are roots. */
@@ -168,8 +165,10 @@ static const char *collect_now(uint64_t start_ns, enum mmx_collection *result) {
     mmx_gc_drop_spares(allowance());
     mmx_collector_note_growth();
     *result = problem ? MMX_COLLECTION_SKIPPED : MMX_COLLECTED;
-    if (!problem) count_collection(mmx_clock_ns() - start_ns);
-    if (!problem) return NULL;
+    if (!problem) {
+        count_collection(mmx_clock_ns() - start_ns);
+        return NULL;
+    }
     collector.statistics.skipped_collections++;
     return problem == collector.told_problem ? NULL : (collector.told_problem = problem);
 }

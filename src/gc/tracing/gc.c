@@ -189,7 +189,7 @@ void mmx_gc_enable(void) {
 }
 
 void mmx_gc_configure(const struct mmx_gc_options *options) {
-    mmx_collector_configure(options);
+    mmx_collector_configure(options ? options : &(struct mmx_gc_options){0});
 }
 
 struct mmx_gc_stats mmx_gc_stats(void) {

@@ -126,6 +126,13 @@ static char *start_of_live_part(struct search *search, const struct mmx_mapping 
     return has_ended ? stack.end : stack.start;
 }
 
+/* Data may have been written and then sealed. Only the pagemap finds such pages among a file's. */
+static bool may_hold_pointers(const struct search *search, const struct mmx_mapping *mapping) {
+    if (mapping->kind == MMX_MAPPED_DEVICE) return false;
+    return mapping->is_writable || mapping->kind == MMX_MAPPED_ANONYMOUS ||
+           (mapping->kind == MMX_MAPPED_COPY && search->marker->pages.pagemap >= 0);
+}
+
 static void add_mapping(const struct mmx_mapping *mapping, void *context) {
     struct search *search = context;
     struct mmx_extent extent = mapping->extent;
@@ -137,9 +144,9 @@ static void add_mapping(const struct mmx_mapping *mapping, void *context) {
         search->marker->careful_bytes = mmx_page_bytes();
         return;
     }
-    /* An arena may have been filled and then sealed. */
-    bool may_be_written = mapping->is_writable || mapping->kind == MMX_MAPPED_ANONYMOUS;
-    if (!may_be_written || mapping->kind == MMX_MAPPED_DEVICE) return;
+    if (!may_hold_pointers(search, mapping)) return;
+    if ((uintptr_t)extent.end >> MMX_WORDS_SHIFT)
+        search->marker->problem = "a mapping lies above 48 bits";
     if (search->rule == MMX_LIVE_FRAMES) extent.start = start_of_live_part(search, mapping);
     pass_ours(search, extent, mapping->kind, true);
 }
