@@ -8,7 +8,7 @@ AM_INIT_AUTOMAKE([1.14 foreign subdir-objects -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC
-AC_PROG_CXX dnl Only two tests are in C++; the library builds without it.
+AC_PROG_CXX dnl Only some tests are in C++; the library builds without it.
 : "${AR_FLAGS=cr}" "${ARFLAGS=cr}"
 AC_SUBST([ARFLAGS])
 dnl libtool's own archive would not do: see src/archive.am.
