@@ -9,6 +9,7 @@
 #include <map>
 #include <numeric>
 #include <random>
+#include <sched.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <thread>
@@ -145,15 +146,33 @@ void pools() {
     }
 }
 
+// Runs both at once on two processors. The scheduler would often run them in turn on one.
+template <class First, class Second> void in_parallel(First first, Second second) {
+    cpu_set_t allowed;
+    sched_getaffinity(0, sizeof allowed, &allowed);
+    std::atomic<int> started = 0;
+    auto pinned = [&](int rank, auto work) {
+        cpu_set_t own;
+        CPU_ZERO(&own);
+        for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+            if (CPU_ISSET(cpu, &allowed) && rank-- == 0) CPU_SET(cpu, &own);
+        sched_setaffinity(0, sizeof own, &own);
+        for (started++; started < 2;) std::this_thread::yield();
+        work();
+    };
+    std::thread one([&] { pinned(0, first); }), other([&] { pinned(1, second); });
+    one.join();
+    other.join();
+}
+
 struct InTwoThreads {
     Replace each;
 
     template <class Allocator> double run() const {
         Allocator allocator(each.size);
-        double other_time = 0;
-        std::thread other([&] { other_time = each.run_on(allocator); });
-        double time = each.run_on(allocator);
-        other.join();
+        double time = 0, other_time = 0;
+        in_parallel([&] { time = each.run_on(allocator); },
+                    [&] { other_time = each.run_on(allocator); });
         return (time + other_time) / 2;
     }
 };
@@ -161,27 +180,33 @@ struct InTwoThreads {
 // One thread allocates, and passes trays of objects to another that frees them.
 struct HandOver {
     size_t size;
-    static constexpr size_t tray_objects = 1024, trays = 8, passes = 200;
+    static constexpr size_t tray_objects = 1024, trays = 8;
+    static constexpr double least_ns = 5e6;
 
     template <class Allocator> double run() const {
         Allocator allocator(size);
         std::vector<void *> objects(trays * tray_objects);
-        alignas(128) std::atomic<size_t> filled = 0, emptied = 0;
-        double start = now_ns();
-        std::thread consumer([&] {
+        alignas(128) std::atomic<size_t> filled = 0, emptied = 0, passes = SIZE_MAX;
+        double time = 0;
+        auto produce = [&] {
+            double start = now_ns();
+            for (size_t pass = 0; pass < passes; filled = ++pass) {
+                while (pass - emptied == trays) std::this_thread::yield();
+                for (size_t i = 0; i < tray_objects; i++)
+                    objects[pass % trays * tray_objects + i] = use(allocator.take(size));
+                time = now_ns() - start;
+                if (pass >= 2 * trays && time >= least_ns) passes = pass + 1;
+            }
+        };
+        auto consume = [&] {
             for (size_t pass = 0; pass < passes; emptied = ++pass) {
                 while (filled == pass) std::this_thread::yield();
                 for (size_t i = 0; i < tray_objects; i++)
                     allocator.give(objects[pass % trays * tray_objects + i], size);
             }
-        });
-        for (size_t pass = 0; pass < passes; filled = ++pass) {
-            while (pass - emptied == trays) std::this_thread::yield();
-            for (size_t i = 0; i < tray_objects; i++)
-                objects[pass % trays * tray_objects + i] = use(allocator.take(size));
-        }
-        consumer.join();
-        return (now_ns() - start) / (passes * tray_objects);
+        };
+        in_parallel(produce, consume);
+        return time / double(passes * tray_objects);
     }
 };
 
