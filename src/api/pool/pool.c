@@ -29,14 +29,19 @@ struct pool {
     ready *common; /* the head's, if the pool is plain */
     size_t ready_max;
     size_t size, align; /* of a shadow */
-    bool is_shared, reports_live;
+    bool has_lock;      /* it is shared, and has no stack */
+    bool reports_live;
     struct mmx_account *account;
-    /* If the pool is shared, the lock guards these two and the common array. */
+    /* The lock guards the next two, and the common array. */
     struct mmx_owner_lock lock;
     struct mmx_shadows shadows;
     struct mmx_depot depot;
     struct mmx_lock_free stack;
 };
+
+_Static_assert(offsetof(struct pool, head_entries) ==
+                   offsetof(struct mmx_pool, ready_) + sizeof(ready),
+               "entries follow their array's count");
 
 static struct pool *pool_of(struct mmx_pool *head) {
     return (struct pool *)head;
@@ -44,11 +49,11 @@ static struct pool *pool_of(struct mmx_pool *head) {
 
 static void lock(struct pool *pool, const char *call) {
     mmx_shadows_check_owner(&pool->shadows, call);
-    if (pool->is_shared) mmx_lock(&pool->lock.lock);
+    if (pool->has_lock) mmx_lock(&pool->lock.lock);
 }
 
 static void unlock(struct pool *pool) {
-    if (pool->is_shared) mmx_unlock(&pool->lock.lock);
+    if (pool->has_lock) mmx_unlock(&pool->lock.lock);
 }
 
 static void **entries(ready *array) {
@@ -96,7 +101,7 @@ static void tell_account(struct pool *pool) {
 /* The free that empties a plain pool goes the slow way, if there are batches to save unpacking. */
 static void set_limit(struct pool *pool, ready *array) {
     size_t limit = pool->depot.reuses ? pool->ready_max : 0, out_count = pool->depot.out_count;
-    if (!pool->is_shared && pool->depot.batches) limit = mmx_min(limit, out_count - !!out_count);
+    if (!pool->has_lock && pool->depot.batches) limit = mmx_min(limit, out_count - !!out_count);
     array->limit = (uint32_t)limit;
 }
 
@@ -271,8 +276,8 @@ struct mmx_pool *mmx_pool_create(const struct mmx_pool_options *options) {
         dismantle(pool);
         return NULL;
     }
-    pool->is_shared = options->shared && !pool->stack.first;
-    if (pool->is_shared) mmx_owner_lock_register(&pool->lock);
+    pool->has_lock = options->shared && !pool->stack.first;
+    if (pool->has_lock) mmx_owner_lock_register(&pool->lock);
     pool->account = mmx_account_open(MMX_ACCOUNT_POOL, options->name, read_holding, pool);
     tell_account(pool);
     return &pool->head;
@@ -309,6 +314,7 @@ size_t mmx_pool_trim(struct mmx_pool *head) {
         }
     }
     size_t bytes = mmx_depot_trim(&pool->depot);
+    if (bytes) tell_account(pool);
     unlock(pool);
     return bytes;
 }
@@ -360,6 +366,6 @@ void mmx_pool_destroy(struct mmx_pool *head) {
     tell_account(pool);
     if (pool->reports_live && live_count(pool)) report_live(pool);
     mmx_account_close(pool->account);
-    if (pool->is_shared) mmx_owner_lock_unregister(&pool->lock);
+    if (pool->has_lock) mmx_owner_lock_unregister(&pool->lock);
     dismantle(pool);
 }

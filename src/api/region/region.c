@@ -7,6 +7,7 @@
 
 typedef struct mmx_whole_region whole_region;
 
+#define BAD_MARK "mark that has been released, or is another region's"
 #define DEFAULT_FIRST_BYTES (4 * MMX_KIB - sizeof(whole_region))
 
 static size_t room_at(const struct mmx_region_mark *at) {
@@ -130,7 +131,7 @@ static void rewind_to(whole_region *region, struct mmx_region_mark mark, const c
     if (region->account && holding_of(region).used_bytes > region->most_used_bytes)
         tell_account(region);
     if (mark.newest_ != region->supply.newest && !mmx_supply_rewind(&region->supply, mark.newest_))
-        mmx_misuse(call, region, "mark that has been released, or is another region's");
+        mmx_misuse(call, region, BAD_MARK);
     *region->at = mark;
 }
 
@@ -164,8 +165,7 @@ void *mmx_region_alloc_slow(struct mmx_region *head, size_t size, size_t align) 
 static MMX_COLD void release_shadows(whole_region *region, const void *kept, const char *call) {
     mmx_shadows_check_owner(&region->shadows, call);
     while (region->head.at_.newest_ != kept) {
-        if (region->head.at_.newest_ == region)
-            mmx_misuse(call, region, "mark that has been released, or is another region's");
+        if (region->head.at_.newest_ == region) mmx_misuse(call, region, BAD_MARK);
         struct mmx_shadow *shadow = region->head.at_.newest_;
         struct mmx_range *range = &shadow->range;
         if (shadow->is_lent)
