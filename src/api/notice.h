@@ -2,8 +2,8 @@
 #ifndef MMX_NOTICE_H
 #define MMX_NOTICE_H
 #include "base/file.h"
+#include "base/stderr.h"
 #include "report/accounts/accounts.h"
-#include <unistd.h>
 
 /* Starts a line that has the owner for its subject. */
 static inline struct mmx_text mmx_notice_about(char *buffer, size_t capacity, const char *kind,
@@ -17,7 +17,8 @@ static inline struct mmx_text mmx_notice_about(char *buffer, size_t capacity, co
 }
 
 static inline void mmx_notice_print(const struct mmx_text *line) {
-    mmx_file_write(STDERR_FILENO, line);
+    int descriptor = mmx_stderr_or_log();
+    if (descriptor >= 0) mmx_file_write(descriptor, line);
 }
 
 #endif
