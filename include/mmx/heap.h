@@ -55,7 +55,7 @@ struct mmx_heap_stats {
 struct mmx_heap {
     char *cursor_, *limit_; /* zeroed, and at most MMX_HEAP_LARGE_BYTES apart */
     uintptr_t young_start_;
-    size_t young_bytes_;
+    size_t young_bytes_, young_large_bytes_;
     void **remembered_, **remembered_end_;
     struct mmx_heap_handle *free_handles_;
 };
@@ -105,6 +105,18 @@ static inline bool mmx_heap_is_young_(const struct mmx_heap *heap, const void *a
     return (uintptr_t)address - heap->young_start_ < heap->young_bytes_;
 }
 
+/* Every large object lies at the same place in a page, and few others do. */
+enum { MMX_HEAP_PAGE_BYTES_ = 4096, MMX_HEAP_LARGE_OFFSET_ = 88 };
+
+static inline bool mmx_heap_may_be_large_(const void *value) {
+    return MMX_UNLIKELY_((uintptr_t)value % MMX_HEAP_PAGE_BYTES_ == MMX_HEAP_LARGE_OFFSET_);
+}
+
+static inline bool mmx_heap_may_be_young_(const struct mmx_heap *heap, const void *value) {
+    return mmx_heap_is_young_(heap, value) ||
+           (mmx_heap_may_be_large_(value) && heap->young_large_bytes_);
+}
+
 static inline void *mmx_heap_bump_(struct mmx_heap *heap, uint64_t header, size_t bytes) {
     char *start = heap->cursor_;
     __builtin_memcpy(start, &header, 8);
@@ -141,7 +153,7 @@ static inline uintptr_t mmx_heap_tag(const void *object) {
  * and never fails. */
 static inline void mmx_heap_store(struct mmx_heap *heap, void *field, const void *value) {
     __builtin_memcpy(field, &value, sizeof value);
-    if (mmx_heap_is_young_(heap, field) || !mmx_heap_is_young_(heap, value)) return;
+    if (mmx_heap_is_young_(heap, field) || !mmx_heap_may_be_young_(heap, value)) return;
     if (MMX_UNLIKELY_(heap->remembered_ == heap->remembered_end_))
         mmx_heap_store_slow(heap, field);
     else

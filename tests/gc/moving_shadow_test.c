@@ -15,13 +15,16 @@ static const struct setup {
     struct mmx_heap_options options;
     size_t steps;
     bool kernel_refuses; /* now and then */
+    bool favours_large;
 } setups[] = {
-    {{0}, 150000, false},
-    {{.young_bytes = 1, .growth_percent = 1}, 150000, false},
-    {{.collect_every = 1}, 4000, false},
-    {{.collect_every = 13}, 20000, false},
-    {{.max_bytes = 700 * KIB}, 60000, false},
-    {{0}, 100000, true},
+    {{0}, 150000, false, false},
+    {{.young_bytes = 1, .growth_percent = 1}, 150000, false, false},
+    {{.collect_every = 1}, 4000, false, false},
+    {{.collect_every = 13}, 20000, false, false},
+    {{.max_bytes = 700 * KIB}, 60000, false, false},
+    {{0}, 100000, true, false},
+    {{0}, 8000, false, true},
+    {{.collect_every = 7}, 2000, false, true},
 };
 enum { SETUPS = sizeof setups / sizeof *setups, MAX_OBJECTS = 150001, MAX_EDGES = 8 << 20 };
 enum { ROOTS = 300, LARGE_LENGTH = 4200 };
@@ -178,8 +181,8 @@ static void store_somewhere(struct edge edge) {
     }
 }
 
-static struct shadow any_shape(void) {
-    size_t roll = below(1000);
+static struct shadow any_shape(const struct setup *setup) {
+    size_t roll = below(setup->favours_large && !below(4) ? 5 : 1000);
     if (roll < 1) return (struct shadow){.kind = HUGE_RECORD};
     if (roll < 3) return (struct shadow){.kind = VECTOR, .length = LARGE_LENGTH - below(200)};
     if (roll < 5) return (struct shadow){.kind = STRING, .length = 32740 + below(30)};
@@ -204,8 +207,8 @@ static void fill(char *object, struct shadow *shadow) {
 }
 
 /* False if the heap is out of memory. */
-static bool allocate(void) {
-    struct shadow shadow = any_shape();
+static bool allocate(const struct setup *setup) {
+    struct shadow shadow = any_shape(setup);
     errno = 0;
     shadow.address = mmx_heap_alloc_array(heap, types[shadow.kind], shadow.length);
     require(errno == (shadow.address ? 0 : ENOMEM));
@@ -239,7 +242,7 @@ static void take_step(const struct setup *setup) {
         let_kernel_refuse(below(3));
     } else if (!below(4)) {
         store_somewhere(any_value());
-    } else if (!allocate()) {
+    } else if (!allocate(setup)) {
         require(setup->options.max_bytes || setup->kernel_refuses || getenv("MMX_LIMIT"));
         check_graph(true);
         for (size_t i = 0; i < 5 * (size_t)ROOTS; i++) set_root((struct edge){0});

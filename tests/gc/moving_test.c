@@ -151,6 +151,39 @@ START_TEST(handles_come_and_go_in_any_order) {
 }
 END_TEST
 
+START_TEST(released_handles_give_their_memory_back) {
+    enum { COUNT = 20000, ONE_IN = 5000 };
+    static struct mmx_heap_handle *handles[COUNT];
+    start_by_default();
+    mmx_heap_collect(heap);
+    size_t before = mmx_stats_read().live_bytes;
+    for (int round = 0; round < 2; round++) {
+        for (size_t i = 0; i < COUNT; i++) handles[i] = mmx_heap_hold(heap, new_node(i));
+        for (size_t i = 0; i < COUNT; i++)
+            if (i % ONE_IN) mmx_heap_release(heap, handles[i]);
+        mmx_heap_collect(heap);
+        ck_assert_uint_lt(mmx_stats_read().live_bytes, before + COUNT * sizeof(void *) / 2);
+        for (size_t i = 0; i < COUNT; i += ONE_IN)
+            require(((struct node *)mmx_heap_release(heap, handles[i]))->value == i);
+    }
+}
+END_TEST
+
+static void release_twice(void *unused) {
+    (void)unused;
+    start_by_default();
+    mmx_heap_release(heap, root);
+    mmx_heap_release(heap, root);
+    mmx_heap_collect(heap);
+}
+
+START_TEST(a_collection_finds_a_handle_released_twice) {
+    struct child child = child_run(release_twice, NULL);
+    ck_assert(child_killed_by(&child, SIGABRT));
+    ck_assert_ptr_nonnull(strstr(child.stderr_text, "released twice"));
+}
+END_TEST
+
 /* The generations. */
 
 START_TEST(a_young_collection_copies_only_survivors) {
@@ -203,6 +236,52 @@ START_TEST(short_lived_objects_need_no_full_collection) {
     struct mmx_heap_stats stats = mmx_heap_stats(heap);
     ck_assert(stats.full.count == 0 && stats.young.count > 10 && stats.held_bytes < 2 * MIB);
     ck_assert(stats.young.longest_ns > 0 && stats.young.total_ns > stats.young.longest_ns);
+}
+END_TEST
+
+START_TEST(short_lived_large_objects_need_no_full_collection) {
+    size_t length = _i ? MIB : 5000;
+    start_by_default();
+    grow_list(200000);
+    mmx_heap_collect(heap);
+    size_t collections = mmx_heap_stats(heap).full.count;
+    for (size_t i = 0; i < 8 * MIB / length; i++) {
+        require(mmx_heap_alloc_array(heap, vector_type, length));
+        make_garbage(KIB);
+    }
+    ck_assert_uint_le(mmx_heap_stats(heap).full.count, collections + 1);
+    ck_assert_uint_le(mmx_heap_stats(heap).large_bytes, 9 * MIB);
+    check_list(200000);
+}
+END_TEST
+
+static void *new_large(void) {
+    void *large = mmx_heap_alloc_array(heap, vector_type, MMX_HEAP_LARGE_BYTES / 8);
+    require(large);
+    return large;
+}
+
+START_TEST(a_young_collection_keeps_just_the_large_objects_that_are_reached) {
+    start_by_default();
+    grow_list(1);
+    mmx_heap_collect_young(heap);
+    struct node *old = root->object;
+    struct mmx_heap_handle *held = mmx_heap_hold(heap, new_large());
+    void *large = new_large();
+    mmx_heap_store(heap, held->object, large);
+    mmx_heap_store(heap, &old->other, new_large());
+    *(void **)new_large() = large; /* the only garbage */
+    struct node *young = new_node(2);
+    young->next = old;
+    root->object = young;
+    large = new_large();
+    mmx_heap_store(heap, &((struct node *)root->object)->other, large);
+    void **newest = new_large();
+    *newest = mmx_heap_release(heap, held);
+    mmx_heap_hold(heap, newest);
+    mmx_heap_collect_young(heap);
+    ck_assert_uint_eq(mmx_heap_stats(heap).full.count, 0);
+    ck_assert_uint_eq(mmx_heap_stats(heap).large_bytes, 5 * (MMX_HEAP_LARGE_BYTES + 8));
 }
 END_TEST
 
@@ -331,6 +410,17 @@ START_TEST(the_heap_stops_at_its_maximum) {
 }
 END_TEST
 
+START_TEST(a_nearly_full_heap_still_has_a_young_generation) {
+    enum { COUNT = 14 * MIB / NODE_BYTES };
+    start((struct mmx_heap_options){.max_bytes = 16 * MIB});
+    ck_assert_uint_eq(grow_list(COUNT), COUNT);
+    size_t collections = mmx_heap_stats(heap).full.count;
+    make_garbage(32 * MIB);
+    ck_assert_uint_le(mmx_heap_stats(heap).full.count, collections + 1);
+    check_list(COUNT);
+}
+END_TEST
+
 START_TEST(the_heap_stops_at_the_limit_on_addresses) {
     start_by_default();
     free(malloc(MIB));
@@ -365,6 +455,20 @@ START_TEST(handles_may_have_the_space_that_objects_do_not_need) {
 }
 END_TEST
 
+/* The garbage fills the limit, and no collection is due. */
+START_TEST(handles_may_have_the_space_of_garbage) {
+    start((struct mmx_heap_options){.growth_percent = 10000});
+    grow_list(SIZE_MAX);
+    root->object = NULL;
+    void **hoard = NULL;
+    for (void **block; (block = malloc(KIB)); hoard = block) *block = hoard;
+    for (size_t i = 0; i < 200; i++) require(mmx_heap_hold(heap, NULL));
+    for (size_t i = 0; i < 100000; i++) require(mmx_heap_hold(heap, new_node(i)));
+    for (void **next; hoard; hoard = next) next = *hoard, free(hoard);
+    mmx_heap_destroy(heap);
+}
+END_TEST
+
 START_TEST(too_small_a_maximum_is_refused) {
     errno = 0;
     ck_assert(!mmx_heap_create(&(struct mmx_heap_options){.max_bytes = 100}) && errno == ENOMEM);
@@ -384,17 +488,25 @@ START_TEST(stress_collects_at_every_allocation) {
 }
 END_TEST
 
-static void forget_the_barrier(void *unused) {
-    (void)unused;
+static void forget_the_barrier(void *of_large) {
     start((struct mmx_heap_options){.collect_every = 1});
     grow_list(1);
-    struct node *young = new_node(2);
+    struct node *young = of_large ? new_large() : new_node(2);
     ((struct node *)root->object)->other = young;
     new_node(3);
 }
 
+START_TEST(stress_lets_the_newest_object_point_to_itself) {
+    start((struct mmx_heap_options){.collect_every = 1});
+    void **large = new_large();
+    *large = large;
+    for (int i = 0; i < 2; i++) new_node(1);
+    ck_assert_uint_eq(mmx_heap_stats(heap).large_bytes, 0);
+}
+END_TEST
+
 START_TEST(stress_finds_a_missing_barrier) {
-    struct child child = child_run(forget_the_barrier, NULL);
+    struct child child = child_run(forget_the_barrier, _i ? &child : NULL);
     ck_assert(child_killed_by(&child, SIGABRT));
     ck_assert_ptr_nonnull(strstr(child.stderr_text, "was written without mmx_heap_store"));
 }
@@ -492,9 +604,12 @@ Suite *test_suite(void) {
     tcase_add_test(tests, a_young_collection_copies_only_survivors);
     tcase_add_loop_test(tests, the_newest_object_needs_no_barrier, 0, 3);
     tcase_add_test(tests, large_objects_stay_put_and_are_freed);
+    tcase_add_test(tests, a_young_collection_keeps_just_the_large_objects_that_are_reached);
+    tcase_add_test(tests, a_collection_finds_a_handle_released_twice);
     tcase_add_test(tests, too_small_a_maximum_is_refused);
     tcase_add_test(tests, stress_collects_at_every_allocation);
-    tcase_add_test(tests, stress_finds_a_missing_barrier);
+    tcase_add_test(tests, stress_lets_the_newest_object_point_to_itself);
+    tcase_add_loop_test(tests, stress_finds_a_missing_barrier, 0, 2);
     tcase_add_test(tests, the_report_shows_the_heap_by_name);
     tcase_add_test(tests, objects_may_own_blocks_from_malloc);
     tcase_add_test(tests, each_thread_and_child_may_have_a_heap);
@@ -502,6 +617,9 @@ Suite *test_suite(void) {
     tests = add_case(suite, "big");
     tcase_add_loop_test(tests, the_barrier_finds_young_objects_in_old_and_large_ones, 0, 2);
     tcase_add_test(tests, short_lived_objects_need_no_full_collection);
+    tcase_add_loop_test(tests, short_lived_large_objects_need_no_full_collection, 0, 2);
+    tcase_add_test(tests, released_handles_give_their_memory_back);
+    tcase_add_test(tests, a_nearly_full_heap_still_has_a_young_generation);
     tcase_add_test(tests, compaction_leaves_no_holes_and_returns_the_space);
     tcase_add_loop_test(tests, a_list_of_ten_million_nodes_needs_no_stack, 0, 2);
     tcase_add_test(tests, marking_outlasts_its_stack);
@@ -511,6 +629,7 @@ Suite *test_suite(void) {
     if (!getenv("MMX_LIMIT")) return suite;
     tests = add_case(suite, "limit");
     tcase_add_test(tests, the_heap_stops_at_mmx_limit);
+    tcase_add_test(tests, handles_may_have_the_space_of_garbage);
     tcase_add_test(tests, handles_may_have_the_space_that_objects_do_not_need);
     return suite;
 }

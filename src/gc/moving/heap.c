@@ -1,4 +1,5 @@
 /* Heaps, types and handles: the parts of <mmx/heap.h> that never collect. */
+#include "gc/moving/handles.h"
 #include "gc/moving/memory.h"
 #include "gc/moving/policy.h"
 #include "report/accounts/accounts.h"
@@ -10,7 +11,8 @@ struct mmx_heap *mmx_heap_create(const struct mmx_heap_options *options) {
     struct mmx_moving *heap = mmx_unrouted(calloc(1, sizeof *heap));
     if (!heap) return NULL;
     if (options) heap->options = *options;
-    if (!mmx_policy_start(heap)) {
+    if (!mmx_handles_reserve(heap) || !mmx_policy_start(heap)) {
+        mmx_handles_destroy(heap);
         free(heap);
         errno = ENOMEM;
         return NULL;
@@ -30,8 +32,7 @@ void mmx_heap_destroy(struct mmx_heap *inlined) {
     mmx_area_release(&heap->old);
     mmx_area_release(&heap->remembered);
     for (struct mmx_object_type *type; (type = heap->types); free(type)) heap->types = type->next;
-    for (struct mmx_handle_block *block; (block = heap->handle_blocks); free(block))
-        heap->handle_blocks = block->next;
+    mmx_handles_destroy(heap);
     free(heap);
 }
 
@@ -85,25 +86,25 @@ const struct mmx_heap_type *mmx_heap_define(struct mmx_heap *inlined,
     return &type->inlined;
 }
 
-static struct mmx_handle_block *new_handle_block(void) {
-    return mmx_unrouted(calloc(1, sizeof(struct mmx_handle_block)));
+/* The caller may have other pointers in hand, so this is no time to collect. */
+static bool reserve_handles(struct mmx_moving *heap) {
+    if (mmx_handles_reserve(heap)) return true;
+    mmx_policy_make_room(heap);
+    return mmx_handles_reserve(heap);
 }
 
 struct mmx_heap_handle *mmx_heap_hold_slow(struct mmx_heap *inlined, void *object) {
     struct mmx_moving *heap = mmx_moving_of(inlined);
-    struct mmx_handle_block *block = new_handle_block();
-    /* The caller may have other pointers in hand, so this is no time to collect. */
-    if (!block) {
-        mmx_policy_make_room(heap);
-        block = new_handle_block();
+    if (!reserve_handles(heap)) {
+        errno = ENOMEM;
+        return NULL;
     }
-    if (!block) return NULL;
-    block->next = heap->handle_blocks;
-    heap->handle_blocks = block;
-    heap->handle_count += MMX_COUNT(block->handles);
-    for (size_t i = MMX_COUNT(block->handles); --i;) mmx_heap_release(inlined, &block->handles[i]);
-    block->handles[0].object = object;
-    return &block->handles[0];
+    mmx_handles_use_spare(heap);
+    reserve_handles(heap);
+    struct mmx_heap_handle *handle = inlined->free_handles_;
+    inlined->free_handles_ = handle->object;
+    handle->object = object;
+    return handle;
 }
 
 struct mmx_heap_stats mmx_heap_stats(const struct mmx_heap *heap) {

@@ -33,7 +33,7 @@ MMX_INLINE void reach(void **field, void *context) {
     if (!value) return;
     size_t word = mmx_header_index(marker->start, value);
     if (mmx_unlikely(word >= marker->words)) {
-        if (mmx_is_aligned(value, MMX_WORD_BYTES)) reach_large(marker->heap, value);
+        if (mmx_heap_may_be_large_(value)) reach_large(marker->heap, value);
         return;
     }
     struct mmx_card *card = &marker->cards[word / MMX_CARD_WORDS];

@@ -90,10 +90,12 @@ struct mmx_large_object *mmx_large_object_at(const struct mmx_moving *heap, cons
     return large && large->object == value ? large : NULL;
 }
 
-void mmx_large_objects_sweep(struct mmx_moving *heap) {
-    for (struct mmx_large_object **link = &heap->newest_large, *large; (large = *link);) {
+static void sweep(struct mmx_moving *heap, bool old_ones_too) {
+    heap->inlined.young_large_bytes_ = 0;
+    struct mmx_large_object **link = &heap->newest_large, *large;
+    while ((large = *link) && (large->is_young || old_ones_too)) {
         if (large->is_marked) {
-            large->is_marked = false;
+            large->is_marked = large->is_young = false;
             link = &large->older;
             continue;
         }
@@ -103,6 +105,14 @@ void mmx_large_objects_sweep(struct mmx_moving *heap) {
         heap->stats.large_bytes -= large->bytes;
         give_back(large);
     }
+}
+
+void mmx_large_objects_sweep(struct mmx_moving *heap) {
+    sweep(heap, true);
+}
+
+void mmx_large_objects_sweep_young(struct mmx_moving *heap) {
+    sweep(heap, false);
 }
 
 struct mmx_heap_stats mmx_moving_stats(const struct mmx_moving *heap) {
@@ -117,7 +127,7 @@ struct mmx_heap_stats mmx_moving_stats(const struct mmx_moving *heap) {
 }
 
 void mmx_moving_publish(const struct mmx_moving *heap) {
-    size_t used = mmx_tenured_bytes(heap) + mmx_window_used_bytes(heap);
+    size_t used = heap->stats.old_bytes + heap->stats.large_bytes + mmx_window_used_bytes(heap);
     mmx_account_set(heap->account,
                     (struct mmx_holding){held_bytes(heap), used, heap->stats.live_objects});
 }

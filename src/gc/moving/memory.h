@@ -13,8 +13,9 @@ void mmx_area_release(struct mmx_area *area);
 struct mmx_large_object *mmx_large_object_new(struct mmx_moving *heap, size_t bytes);
 /* Takes any value. NULL unless it is a large object of this heap. */
 struct mmx_large_object *mmx_large_object_at(const struct mmx_moving *heap, const void *value);
-/* Frees those that are not marked, and unmarks the rest. */
+/* These free those that are not marked. The rest become old, and lose their marks. */
 void mmx_large_objects_sweep(struct mmx_moving *heap);
+void mmx_large_objects_sweep_young(struct mmx_moving *heap);
 
 /* Tells the report what the heap holds. */
 void mmx_moving_publish(const struct mmx_moving *heap);

@@ -1,6 +1,7 @@
 #include "gc/moving/policy.h"
 #include "base/clock.h"
 #include "base/os.h"
+#include "gc/moving/handles.h"
 #include "gc/moving/memory.h"
 #include "gc/moving/old.h"
 #include "gc/moving/young.h"
@@ -26,90 +27,12 @@ enum full_reason {
     FULL_FOR_SPACE, /* keeps only what is live */
 };
 
-/* Windows. */
-
-/* Every young collection reads all of these. */
-static size_t handle_bytes(const struct mmx_moving *heap) {
-    return heap->handle_count * sizeof(struct mmx_heap_handle);
-}
-
-static size_t max_window_bytes(const struct mmx_moving *heap) {
-    if (heap->options.young_bytes) return heap->options.young_bytes;
-    size_t bytes =
-        mmx_clamp(heap->stats.live_bytes * WINDOW_PER_LIVE, FIRST_WINDOW_BYTES, MAX_WINDOW_BYTES);
-    bytes = mmx_min(mmx_max(bytes, 2 * handle_bytes(heap)),
-                    heap->options.max_bytes / MAXIMUM_PER_WINDOW);
-    return mmx_round_down(mmx_max(bytes, MIN_WINDOW_BYTES), MIN_WINDOW_BYTES);
-}
-
-/* A young generation that is costly to collect grows, so that more dies in it. */
-static void fit_window(struct mmx_moving *heap, size_t survived_bytes) {
-    bool is_costly = survived_bytes + handle_bytes(heap) > heap->window_bytes / WINDOW_PER_COST;
-    heap->window_bytes = mmx_min(heap->window_bytes << is_costly, max_window_bytes(heap));
-}
-
-static void set_window(struct mmx_moving *heap, char *start, char *end) {
-    heap->inlined.cursor_ = heap->inlined.limit_ = heap->window_start = start;
-    heap->window_end = end;
-    heap->inlined.young_bytes_ = 0;
-}
-
-/* Afterwards every object is old or large. */
-static void close_window(struct mmx_moving *heap) {
-    size_t used = mmx_window_used_bytes(heap);
-    heap->stats.allocated_bytes += used;
-    if (mmx_window_is_young(heap)) {
-        fit_window(heap, mmx_young_evacuate(heap));
-        if (heap->options.collect_every) mmx_young_check_and_poison(heap);
-    } else {
-        heap->stats.old_bytes += used;
-    }
-    set_window(heap, NULL, NULL);
-}
+/* The old area. */
 
 static bool commit_old(struct mmx_moving *heap, size_t more_bytes) {
     struct mmx_area *old = &heap->old;
     size_t room = mmx_old_room_for(heap->stats.old_bytes + more_bytes);
     return room <= old->committed_bytes || mmx_area_resize(heap, old, room, old->reserved_bytes);
-}
-
-static bool open_old_window(struct mmx_moving *heap, size_t bytes) {
-    if (!commit_old(heap, bytes)) return false;
-    set_window(heap, mmx_old_top(heap), mmx_old_top(heap) + bytes);
-    return true;
-}
-
-static bool open_young_window(struct mmx_moving *heap) {
-    size_t bytes = heap->window_bytes;
-    if (!commit_old(heap, bytes) || !mmx_area_resize(heap, &heap->young, bytes, bytes))
-        return false;
-    set_window(heap, heap->young.start, heap->young.start + bytes - MMX_COPY_SLACK_BYTES);
-    heap->inlined.young_start_ = (uintptr_t)heap->young.start;
-    heap->inlined.young_bytes_ = bytes;
-    return true;
-}
-
-/* With no memory for a young generation and its copy, the old one can still use the last page. */
-static bool open_any_window(struct mmx_moving *heap, size_t least_bytes) {
-    if (open_young_window(heap)) return true;
-    mmx_area_release(&heap->young);
-    for (size_t bytes = 2 * heap->window_bytes; bytes > least_bytes; bytes /= 2)
-        if (open_old_window(heap, mmx_round_up(bytes, MMX_WORD_BYTES))) return true;
-    return open_old_window(heap, least_bytes);
-}
-
-/* Collections. */
-
-/* Sets when the next full collection is due, and returns the room that the old area needs until
- * then. `coming_bytes` are about to be allocated as a large object. */
-static size_t plan(struct mmx_moving *heap, size_t live_old_bytes, size_t coming_bytes) {
-    size_t live = heap->stats.live_bytes = live_old_bytes + heap->stats.large_bytes;
-    size_t least_growth = mmx_max(heap->window_bytes / 2, MIN_GROWTH_BYTES);
-    size_t growth = mmx_max(live / 100 * heap->options.growth_percent, least_growth);
-    heap->full_at_bytes = live + coming_bytes + growth;
-    heap->window_bytes = mmx_min(heap->window_bytes, max_window_bytes(heap));
-    size_t room = mmx_old_room_for(live_old_bytes + growth + max_window_bytes(heap));
-    return mmx_round_up(mmx_min(room, heap->options.max_bytes), MMX_TRACT_BYTES);
 }
 
 /* The area may move. Reserving ahead makes that rare, but under `ulimit -v` would starve malloc. */
@@ -128,6 +51,103 @@ static void shrink_old(struct mmx_moving *heap, size_t committed_bytes, size_t r
     size_t reserved = mmx_os_limits_addresses() ? room : room * RESERVE_FACTOR;
     mmx_area_resize(heap, old, mmx_min(committed_bytes, old->committed_bytes),
                     mmx_min(reserved, old->reserved_bytes));
+}
+
+/* Windows. */
+
+/* Every young collection reads all of these. */
+static size_t handle_bytes(const struct mmx_moving *heap) {
+    return heap->handle_count * sizeof(struct mmx_heap_handle);
+}
+
+static size_t max_window_bytes(const struct mmx_moving *heap) {
+    if (heap->options.young_bytes) return heap->options.young_bytes;
+    size_t bytes =
+        mmx_clamp(heap->stats.live_bytes * WINDOW_PER_LIVE, FIRST_WINDOW_BYTES, MAX_WINDOW_BYTES);
+    bytes = mmx_min(mmx_max(bytes, 2 * handle_bytes(heap)),
+                    heap->options.max_bytes / MAXIMUM_PER_WINDOW);
+    return mmx_round_down(mmx_max(bytes, MIN_WINDOW_BYTES), MIN_WINDOW_BYTES);
+}
+
+/* A young generation that is costly to collect grows, so that more dies in it. */
+static void fit_window(struct mmx_moving *heap, size_t survived_bytes) {
+    if (heap->window_was_refused) return;
+    bool is_costly = survived_bytes + handle_bytes(heap) > heap->window_bytes / WINDOW_PER_COST;
+    heap->window_bytes = mmx_min(heap->window_bytes << is_costly, max_window_bytes(heap));
+}
+
+static void set_window(struct mmx_moving *heap, char *start, char *end) {
+    heap->inlined.cursor_ = heap->inlined.limit_ = heap->window_start = start;
+    heap->window_end = end;
+    heap->inlined.young_bytes_ = 0;
+}
+
+/* Afterwards every object is old or large. */
+static void close_window(struct mmx_moving *heap) {
+    size_t used = mmx_window_used_bytes(heap);
+    heap->stats.allocated_bytes += used;
+    if (mmx_window_is_young(heap)) {
+        size_t tenured_before = mmx_tenured_bytes(heap);
+        mmx_young_evacuate(heap);
+        if (heap->options.collect_every) mmx_young_check_and_poison(heap);
+        mmx_large_objects_sweep_young(heap);
+        fit_window(heap, mmx_tenured_bytes(heap) - tenured_before);
+    } else {
+        heap->stats.old_bytes += used;
+    }
+    set_window(heap, NULL, NULL);
+}
+
+static bool open_old_window(struct mmx_moving *heap, size_t bytes) {
+    if (!commit_old(heap, bytes)) return false;
+    set_window(heap, mmx_old_top(heap), mmx_old_top(heap) + bytes);
+    return true;
+}
+
+static bool try_young_window(struct mmx_moving *heap) {
+    size_t bytes = heap->window_bytes;
+    if (!commit_old(heap, bytes) || !mmx_area_resize(heap, &heap->young, bytes, bytes))
+        return false;
+    set_window(heap, heap->young.start, heap->young.start + bytes - MMX_COPY_SLACK_BYTES);
+    heap->inlined.young_start_ = (uintptr_t)heap->young.start;
+    heap->inlined.young_bytes_ = bytes;
+    return true;
+}
+
+/* Even a small young generation frees short-lived objects without a full collection. */
+static bool open_young_window(struct mmx_moving *heap) {
+    while (!try_young_window(heap)) {
+        heap->window_was_refused = true;
+        mmx_area_release(&heap->young);
+        shrink_old(heap, mmx_old_room_for(heap->stats.old_bytes), heap->old.reserved_bytes);
+        if (heap->window_bytes == MIN_WINDOW_BYTES) return false;
+        heap->window_bytes = mmx_round_up(heap->window_bytes / 2, MIN_WINDOW_BYTES);
+    }
+    return true;
+}
+
+/* With no memory for a young generation and its copy, the old one can still use the last page. */
+static bool open_any_window(struct mmx_moving *heap, size_t least_bytes) {
+    if (open_young_window(heap)) return true;
+    for (size_t bytes = 2 * max_window_bytes(heap); bytes > least_bytes; bytes /= 2)
+        if (open_old_window(heap, mmx_round_up(bytes, MMX_WORD_BYTES))) return true;
+    return open_old_window(heap, least_bytes);
+}
+
+/* Collections. */
+
+/* Sets when the next full collection is due, and returns the room that the old area needs until
+ * then. `coming_bytes` are about to be allocated as a large object. */
+static size_t plan(struct mmx_moving *heap, size_t live_old_bytes, size_t coming_bytes) {
+    size_t live = heap->stats.live_bytes = live_old_bytes + heap->stats.large_bytes;
+    size_t least_growth = mmx_max(heap->window_bytes / 2, MIN_GROWTH_BYTES);
+    size_t growth = mmx_max(live / 100 * heap->options.growth_percent, least_growth);
+    heap->full_at_bytes = live + coming_bytes + growth;
+    if (heap->window_was_refused || heap->window_bytes > max_window_bytes(heap))
+        heap->window_bytes = max_window_bytes(heap);
+    heap->window_was_refused = false;
+    size_t room = mmx_old_room_for(live_old_bytes + growth + max_window_bytes(heap));
+    return mmx_round_up(mmx_min(room, heap->options.max_bytes), MMX_TRACT_BYTES);
 }
 
 void mmx_policy_make_room(struct mmx_moving *heap) {
@@ -152,6 +172,7 @@ static void collect_fully(struct mmx_moving *heap, enum full_reason reason, size
     if (reason == FULL_FOR_SPACE) mmx_area_release(&heap->young);
     if (reason == FULL_FOR_SPACE || heap->remembered.committed_bytes > heap->window_bytes)
         mmx_remembered_release(heap);
+    mmx_handles_trim(heap);
 
     size_t live = mmx_old_mark(heap);
     mmx_large_objects_sweep(heap);
@@ -211,11 +232,11 @@ static void *allocate_small(struct mmx_moving *heap, uint64_t header, size_t byt
 
 static void *allocate_large(struct mmx_moving *heap, const struct mmx_heap_type *type,
                             size_t bytes) {
+    if (mmx_young_bytes(heap) && heap->inlined.young_large_bytes_ + bytes > heap->window_bytes)
+        collect_young(heap);
     if (mmx_tenured_bytes(heap) + bytes > heap->full_at_bytes)
         collect_fully(heap, FULL_WHEN_DUE, bytes, mmx_clock_ns());
-    /* With no young objects to point to, it need not be scanned when they are collected. */
-    if (bytes > heap->window_bytes && mmx_window_is_young(heap) && type->element_shift_)
-        collect_young(heap);
+    if (!heap->window_start) open_young_window(heap); /* or else the object is born old */
 
     struct mmx_large_object *large = mmx_large_object_new(heap, bytes);
     if (!large) {
@@ -227,10 +248,7 @@ static void *allocate_large(struct mmx_moving *heap, const struct mmx_heap_type 
         return NULL;
     }
     large->header = (uintptr_t)type << MMX_HEAP_TYPE_SHIFT_ | MMX_HEAP_SIZE_MASK_;
-    if (mmx_window_is_young(heap)) {
-        large->next_to_scan = heap->large_to_scan;
-        heap->large_to_scan = large;
-    }
+    if (mmx_window_is_young(heap)) mmx_young_adopt(heap, large);
     return large->object;
 }
 
@@ -248,6 +266,10 @@ void *mmx_heap_alloc_slow(struct mmx_heap *inlined, const struct mmx_heap_type *
         ++heap->allocations_since_stress == heap->options.collect_every) {
         heap->allocations_since_stress = 0;
         collect_fully(heap, FULL_WHEN_DUE, 0, mmx_clock_ns());
+    }
+    if (!mmx_handles_reserve(heap)) {
+        mmx_heap_collect(inlined);
+        mmx_handles_reserve(heap);
     }
     size_t extra = length << type->element_shift_, bytes = type->bytes_ + extra;
     void *object =

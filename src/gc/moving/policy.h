@@ -9,7 +9,8 @@
 /* Fills in the options' defaults, and reserves the old area. False if that is refused. */
 bool mmx_policy_start(struct mmx_moving *heap);
 
-/* Gives back what the old area does not need for the objects that exist. Moves nothing. */
+/* Gives back what the old area does not need for the objects that exist. Moves nothing, but
+ * sends the next allocation down the slow path. */
 void mmx_policy_make_room(struct mmx_moving *heap);
 
 #endif

@@ -18,15 +18,19 @@ struct mmx_large_object {
     struct mmx_range range; /* `size` is what the record and the object hold */
     struct mmx_large_object *older;
     struct mmx_large_object *next_to_scan;
-    bool is_marked;
-    uint64_t bytes, header; /* where <mmx/heap.h> looks for them */
+    bool is_marked, is_young; /* the young ones are the newest, and have a young window */
+    uint64_t bytes, header;   /* where <mmx/heap.h> looks for them */
     char object[];
 };
+_Static_assert(offsetof(struct mmx_large_object, object) == MMX_HEAP_LARGE_OFFSET_,
+               "the write barrier knows large objects by this");
+
+enum { MMX_BLOCK_HANDLES = 127 };
 
 /* A free handle points to the next, which is no object, so collections pass over it. */
 struct mmx_handle_block {
     struct mmx_handle_block *next;
-    struct mmx_heap_handle handles[127];
+    struct mmx_heap_handle handles[MMX_BLOCK_HANDLES];
 };
 
 struct mmx_moving {
@@ -38,7 +42,7 @@ struct mmx_moving {
     struct mmx_area young, old;
     char *window_start, *window_end;
 
-    /* The fields outside the young area that may point into it. */
+    /* The fields outside the young area that may point to young objects. */
     struct mmx_area remembered;
     bool forgot_fields; /* for want of room, so any field may */
 
@@ -49,12 +53,13 @@ struct mmx_moving {
     size_t large_held_bytes;
 
     struct mmx_object_type *types;
-    struct mmx_handle_block *handle_blocks;
-    size_t handle_count; /* free ones too */
+    struct mmx_handle_block *handle_blocks, *spare_handles;
+    size_t handle_count; /* free ones too, but not the spare block's */
 
     /* What the policy has decided. */
     size_t window_bytes;
-    size_t full_at_bytes; /* of old and large objects */
+    bool window_was_refused; /* at a greater size, since the last full collection */
+    size_t full_at_bytes;    /* of old and large objects */
     unsigned allocations_since_stress;
 };
 
@@ -70,13 +75,19 @@ static inline size_t mmx_window_used_bytes(const struct mmx_moving *heap) {
     return (size_t)(heap->inlined.cursor_ - heap->window_start);
 }
 
+static inline size_t mmx_young_bytes(const struct mmx_moving *heap) {
+    return mmx_window_is_young(heap)
+               ? mmx_window_used_bytes(heap) + heap->inlined.young_large_bytes_
+               : 0;
+}
+
 /* The next allocation will collect. */
 static inline void mmx_window_cut_short(struct mmx_moving *heap) {
     heap->window_end = heap->inlined.limit_ = heap->inlined.cursor_;
 }
 
 static inline size_t mmx_tenured_bytes(const struct mmx_moving *heap) {
-    return heap->stats.old_bytes + heap->stats.large_bytes;
+    return heap->stats.old_bytes + heap->stats.large_bytes - heap->inlined.young_large_bytes_;
 }
 
 static inline char *mmx_old_top(const struct mmx_moving *heap) {
@@ -85,8 +96,7 @@ static inline char *mmx_old_top(const struct mmx_moving *heap) {
 
 MMX_INLINE void mmx_each_root(struct mmx_moving *heap, mmx_field_visitor *visit, void *context) {
     for (struct mmx_handle_block *block = heap->handle_blocks; block; block = block->next)
-        for (size_t i = 0; i < MMX_COUNT(block->handles); i++)
-            visit(&block->handles[i].object, context);
+        for (size_t i = 0; i < MMX_BLOCK_HANDLES; i++) visit(&block->handles[i].object, context);
 }
 
 MMX_INLINE void mmx_each_large_field(struct mmx_moving *heap, mmx_field_visitor *visit,

@@ -39,7 +39,31 @@ void mmx_heap_store_slow(struct mmx_heap *inlined, void *field) {
     *inlined->remembered_++ = field;
 }
 
+void mmx_young_adopt(struct mmx_moving *heap, struct mmx_large_object *large) {
+    /* It may be filled without the barrier, but only with objects that exist already. A pointer to
+     * itself matters only to the check. */
+    if (mmx_young_bytes(heap) || heap->options.collect_every) {
+        large->next_to_scan = heap->large_to_scan;
+        heap->large_to_scan = large;
+    }
+    large->is_young = true;
+    heap->inlined.young_large_bytes_ += large->bytes;
+}
+
+static struct mmx_large_object *young_large_at(const struct mmx_moving *heap, const void *value) {
+    if (!heap->inlined.young_large_bytes_) return NULL;
+    struct mmx_large_object *large = mmx_large_object_at(heap, value);
+    return large && large->is_young ? large : NULL;
+}
+
+/* Its fields count as roots in any case, so it need not be scanned. */
+static MMX_NOINLINE void keep_large(const struct mmx_moving *heap, const void *value) {
+    struct mmx_large_object *large = young_large_at(heap, value);
+    if (large) large->is_marked = true;
+}
+
 struct copier {
+    const struct mmx_moving *heap;
     const char *young_start;
     size_t young_words;
     char *top;
@@ -58,7 +82,10 @@ MMX_INLINE void copy(char *to, const char *from, size_t bytes) {
 MMX_INLINE void forward(void **field, void *context) {
     struct copier *copier = context;
     char *object = *field;
-    if (mmx_header_index(copier->young_start, object) >= copier->young_words) return;
+    if (mmx_header_index(copier->young_start, object) >= copier->young_words) {
+        if (mmx_heap_may_be_large_(object)) keep_large(copier->heap, object);
+        return;
+    }
     size_t bytes = mmx_object_bytes(object);
     if (!bytes) {
         *field = (void *)(*mmx_header_of(object) >> MMX_HEAP_TYPE_SHIFT_);
@@ -91,12 +118,14 @@ MMX_INLINE void forward_remembered(const struct mmx_moving *heap, struct copier 
 }
 
 static struct copier copier_for(const struct mmx_moving *heap) {
-    return (struct copier){
-        heap->window_start, mmx_window_used_bytes(heap) / MMX_WORD_BYTES, mmx_old_top(heap), {0}};
+    return (struct copier){.heap = heap,
+                           .young_start = heap->window_start,
+                           .young_words = mmx_window_used_bytes(heap) / MMX_WORD_BYTES,
+                           .top = mmx_old_top(heap)};
 }
 
 /* Flattened, since GCC at -Og cannot force one visitor inline within another. */
-__attribute__((noinline, flatten)) size_t mmx_young_evacuate(struct mmx_moving *heap) {
+__attribute__((noinline, flatten)) void mmx_young_evacuate(struct mmx_moving *heap) {
     struct copier copier = copier_for(heap);
     mmx_each_root(heap, forward_all_from, &copier);
     if (heap->forgot_fields)
@@ -109,12 +138,14 @@ __attribute__((noinline, flatten)) size_t mmx_young_evacuate(struct mmx_moving *
     size_t bytes = (size_t)(copier.top - mmx_old_top(heap));
     heap->stats.old_bytes += bytes;
     heap->stats.promoted_bytes += bytes;
-    return bytes;
 }
 
 static void check_field(void **field, void *context) {
     const struct copier *copier = context;
-    if (mmx_header_index(copier->young_start, *field) >= copier->young_words) return;
+    const struct mmx_large_object *large = young_large_at(copier->heap, *field);
+    bool was_missed = large ? !large->is_marked
+                            : mmx_header_index(copier->young_start, *field) < copier->young_words;
+    if (!was_missed) return;
     char buffer[MMX_LINE_BYTES];
     struct mmx_text line = mmx_text_in(buffer, sizeof buffer);
     mmx_text_add(&line, "mmx: mmx_heap: the field at 0x%zx was written without mmx_heap_store\n",
