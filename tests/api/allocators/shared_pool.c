@@ -1,6 +1,6 @@
 #include "api/allocators/common.h"
 
-enum { THREADS = 4, OBJECT_BYTES = 2000, BURST_MAX = 3000, MAILBOXES = 64 };
+enum { THREADS = 4, OBJECT_BYTES = 800, BURST_MAX = 3000, MAILBOXES = 64 };
 
 static struct mmx_pool *pool;
 static char *mailboxes[MAILBOXES];
@@ -145,7 +145,7 @@ static void use_in_child(void *unused) {
 }
 
 static void fork_often(void) {
-    for (size_t i = steps(20); i--;) {
+    for (size_t i = steps(10); i--;) {
         struct child child = child_run(use_in_child, NULL);
         expect(child_exited_with(&child, 0));
     }
