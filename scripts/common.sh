@@ -62,7 +62,7 @@ configure_in() {
     local folder=$1
     shift
     install_packages gcc libc6-dev make autoconf automake libtool
-    quietly autoreconf --install "$root" # remakes only what is stale
+    quietly flock "$root/configure.ac" autoreconf --install "$root" # remakes only what is stale
     mkdir -p "$folder"
     quietly env --chdir="$folder" "$root/configure" "$@"
 }

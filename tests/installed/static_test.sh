@@ -17,7 +17,7 @@ check_program() {
     if readelf --dynamic "$1" | grep libmmx; then fail "$1 needs the shared library"; fi
     local strategy
     for strategy in segregated $(other_strategies); do
-        run 7 "MMX_STRATEGY=$strategy" "./$1"
+        run 7 "MMX_STRATEGY=$strategy" MMX_COLLECT=4K "./$1"
         expect 1 '^mmx: ' err
         expect 1 "^mmx: $1 (pid [0-9]*), exit 7 .* $strategy" err
     done
@@ -26,9 +26,10 @@ check_program() {
 
     rm -f r.json
     run 7 MMX_STATS=full MMX_PROFILE=all MMX_SIGNAL=RTMIN+1 MMX_INTERVAL=1h MMX_OUTPUT=r.json \
-        MMX_PROCS=first "./$1"
+        MMX_PROCS=first MMX_LEAKS=on "./$1"
     expect 0 . err
     check_sums r.json
+    holds r.json '.leaks | .blocks == 0, .reachable_bytes >= 200000'
     # shellcheck disable=SC2016 # for jq
     holds r.json '.profile as $profile | [.exit.sites[] | select(.requested == 100000) |
         $profile.frames[$profile.stacks[.stack][0]].function] | sort == ["at_start", "main"]'
