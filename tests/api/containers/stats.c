@@ -46,6 +46,20 @@ START_TEST(any_thread_gets_a_snapshot_in_any_format) {
     mmx_array_destroy(array);
 }
 
+START_TEST(nothing_lands_in_a_region_that_malloc_is_routed_to) {
+    struct mmx_region *region = mmx_region_create(NULL);
+    mmx_region_route(region);
+    size_t used_bytes = mmx_region_stats(region).used_bytes;
+    struct mmx_buffer *buffer = mmx_buffer_create(mmx_ref_type_create(NULL), NULL, 10);
+    bool is_made =
+        mmx_buffer_resize(&buffer, 5000) && mmx_array_resize(mmx_array_create(NULL), 5000) &&
+        mmx_store_alloc(mmx_store_create(NULL), 5000) && mmx_stats_snapshot(MMX_STATS_AS_TEXT);
+    bool is_untouched = mmx_region_stats(region).used_bytes == used_bytes;
+    bool is_routed = malloc(100) && mmx_region_stats(region).used_bytes > used_bytes;
+    mmx_region_route(NULL);
+    REQUIRE(is_made && is_untouched && is_routed);
+}
+
 /* settings_test.sh reads what this sends. */
 START_TEST(reports_if_the_process_does) {
     struct mmx_array *array = mmx_array_create(&(struct mmx_array_options){.name = "asked"});
@@ -67,6 +81,7 @@ START_TEST(a_snapshot_needs_memory_but_figures_do_not) {
 void add_stats_tests(struct cases cases) {
     tcase_add_test(cases.heavy, figures_follow_the_heap_and_trimming);
     tcase_add_test(cases.anywhere, any_thread_gets_a_snapshot_in_any_format);
+    tcase_add_test(cases.anywhere, nothing_lands_in_a_region_that_malloc_is_routed_to);
     tcase_add_test(cases.heavy, reports_if_the_process_does);
     tcase_add_test(cases.under_limit, a_snapshot_needs_memory_but_figures_do_not);
 }
