@@ -71,7 +71,7 @@ struct mmx_array *mmx_array_create(const struct mmx_array_options *options) {
     array->account = NULL;
     use_inner(array);
     if (wanted.capacity > array->shown.capacity && !grow(array, 0, wanted.capacity)) {
-        mmx_array_destroy(&array->shown);
+        mmx_block_free(array, MMX_FAMILY_ARRAY, "mmx_array_create");
         return NULL;
     }
     if (wanted.name)

@@ -6,6 +6,12 @@
 #include "strategy/segregated/fast.h"
 #include <errno.h>
 
+/* The library calls an exported function by this second name, since the first would cost every
+ * process a symbol lookup at start-up. The second macro follows the function's definition. */
+#define MMX_OWN(function) function##_own
+#define MMX_DEFINE_OWN(function)                                                                   \
+    MMX_HIDDEN __typeof__(function) MMX_OWN(function) __attribute__((alias(#function)))
+
 static inline void *mmx_fail_with(int error) {
     errno = error;
     return NULL;

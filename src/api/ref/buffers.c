@@ -4,8 +4,8 @@
 
 struct mmx_buffer *mmx_buffer_create(struct mmx_ref_type *type, const void *bytes, size_t size) {
     if (type && type->destructor) return mmx_fail_with(EINVAL);
-    if (!bytes) return mmx_ref_alloc_zeroed(type, size);
-    void *object = mmx_ref_alloc(type, size);
+    if (!bytes) return MMX_OWN(mmx_ref_alloc_zeroed)(type, size);
+    void *object = MMX_OWN(mmx_ref_alloc)(type, size);
     return object ? memcpy(object, bytes, size) : NULL;
 }
 
@@ -18,7 +18,7 @@ static bool is_shared(const struct mmx_buffer *buffer, const char *call) {
 static char *copy_of(const struct mmx_buffer *buffer, size_t size) {
     struct mmx_ref_type *type = &mmx_ref_types[mmx_ref_type_index(mmx_ref_header_of_(buffer))];
     if (type->destructor) return mmx_fail_with(EINVAL);
-    char *copy = mmx_ref_alloc(type, size);
+    char *copy = MMX_OWN(mmx_ref_alloc)(type, size);
     return copy ? memcpy(copy, buffer, mmx_min(size, mmx_ref_size(buffer))) : NULL;
 }
 
@@ -58,7 +58,7 @@ static char *resized(struct mmx_buffer *buffer, size_t size) {
 static char *own_with_size(struct mmx_buffer **buffer, size_t size, bool shared) {
     char *bytes = shared ? copy_of(*buffer, size) : resized(*buffer, size);
     if (!bytes) return NULL;
-    if (shared) mmx_ref_release(*buffer);
+    if (shared) mmx_ref_release_shared(*buffer);
     *buffer = (struct mmx_buffer *)bytes;
     return bytes;
 }
@@ -79,6 +79,7 @@ bool mmx_buffer_resize(struct mmx_buffer **buffer, size_t size) {
     if (bytes && size > old_size) memset(bytes + old_size, 0, size - old_size);
     return bytes;
 }
+MMX_DEFINE_OWN(mmx_buffer_resize);
 
 bool mmx_buffer_append(struct mmx_buffer **buffer, const void *bytes, size_t size) {
     if (!*buffer) return mmx_fail_with(EINVAL);
@@ -86,7 +87,7 @@ bool mmx_buffer_append(struct mmx_buffer **buffer, const void *bytes, size_t siz
     size_t old_size = mmx_ref_size(*buffer), offset = (uintptr_t)bytes - (uintptr_t)*buffer;
     if (!size) return true;
     if (size > MMX_REF_SIZE_MAX) return mmx_fail_with(ENOMEM);
-    if (!bytes) return mmx_buffer_resize(buffer, old_size + size);
+    if (!bytes) return MMX_OWN(mmx_buffer_resize)(buffer, old_size + size);
     char *start = own_with_size(buffer, old_size + size, shared);
     if (start) memcpy(start + old_size, offset < old_size ? start + offset : bytes, size);
     return start;

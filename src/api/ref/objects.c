@@ -45,23 +45,29 @@ void *mmx_ref_alloc(struct mmx_ref_type *type, size_t size) {
                ? fill_in(block, index, size)
                : enter_slowly(block, index, size);
 }
+MMX_DEFINE_OWN(mmx_ref_alloc);
 
 void *mmx_ref_alloc_zeroed(struct mmx_ref_type *type, size_t size) {
     if (size >= MMX_CAREFUL_ZEROING_BYTES) return allocate_slowly(type, size, true);
-    void *object = mmx_ref_alloc(type, size);
+    void *object = MMX_OWN(mmx_ref_alloc)(type, size);
     return object ? memset(object, 0, size) : NULL;
 }
+MMX_DEFINE_OWN(mmx_ref_alloc_zeroed);
 
-void mmx_ref_refuse_(const char *call, const void *object, int64_t counts) {
+static MMX_COLD _Noreturn void refuse(const char *call, const void *object, int64_t counts) {
     mmx_debug_expect(object, MMX_FAMILY_REF, call);
     bool is_full = counts >= MMX_REF_LIMIT_ || (counts > 0 && (uint32_t)counts == INT32_MAX);
     mmx_misuse(call, object, is_full ? "too many references" : "use after release");
 }
 
+void mmx_ref_refuse_(const char *call, const void *object, int64_t counts) {
+    refuse(call, object, counts);
+}
+
 int64_t mmx_ref_live_counts(const void *object, const char *call) {
     if (mmx_is_debugging()) mmx_debug_expect(object, MMX_FAMILY_REF, call);
     int64_t counts = __atomic_load_n(&mmx_ref_header_of_(object)->counts, __ATOMIC_ACQUIRE);
-    if (counts < MMX_REF_ONE_) mmx_ref_refuse_(call, object, counts);
+    if (counts < MMX_REF_ONE_) refuse(call, object, counts);
     return counts;
 }
 
@@ -146,7 +152,7 @@ MMX_INLINE void finish(const void *object, int64_t counts) {
 
 static MMX_COLD void check_and_finish(const void *object, int64_t counts) {
     mmx_debug_expect(object, MMX_FAMILY_REF, "mmx_ref_release");
-    if (counts < MMX_REF_SOLE_) mmx_ref_refuse_("mmx_ref_release", object, counts);
+    if (counts < MMX_REF_SOLE_) refuse("mmx_ref_release", object, counts);
     finish(object, counts);
 }
 
@@ -156,9 +162,14 @@ void mmx_ref_release_slow(const void *object, int64_t counts) {
     finish(object, counts);
 }
 
+void mmx_ref_release_shared(const void *object) {
+    int64_t counts = mmx_ref_add_(mmx_ref_header_of_(object), -MMX_REF_ONE_, __ATOMIC_ACQ_REL);
+    if (counts < 2 * MMX_REF_ONE_) finish(object, counts);
+}
+
 void mmx_weak_release_slow(struct mmx_weak *weak, int64_t counts) {
     struct mmx_ref_header_ *header = (struct mmx_ref_header_ *)weak;
-    if (counts != 1) mmx_ref_refuse_("mmx_weak_release", header + 1, counts);
+    if (counts != 1) refuse("mmx_weak_release", header + 1, counts);
     if (mmx_is_debugging()) mmx_debug_expect(header, MMX_FAMILY_REF, "mmx_weak_release");
     free_block(header);
 }

@@ -19,6 +19,11 @@ static inline size_t mmx_ref_block_bytes(const struct mmx_ref_header_ *header) {
     return MMX_REF_HEADER_BYTES + (header->size_and_type >> MMX_REF_SIZE_SHIFT_);
 }
 
+__typeof__(mmx_ref_alloc) MMX_OWN(mmx_ref_alloc), MMX_OWN(mmx_ref_alloc_zeroed);
+
+/* Releases an object that is known to be live. */
+void mmx_ref_release_shared(const void *object);
+
 /* The counts of an object that the caller has a reference to. Aborts if it cannot have one. */
 int64_t mmx_ref_live_counts(const void *object, const char *call);
 

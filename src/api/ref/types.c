@@ -171,6 +171,7 @@ struct mmx_ref_stats mmx_ref_stats(struct mmx_ref_type *type) {
     total = mmx_holding_settled(mmx_holding_sum(total, tallied));
     return (struct mmx_ref_stats){total.objects, total.used_bytes, total.held_bytes};
 }
+MMX_DEFINE_OWN(mmx_ref_stats);
 
 static MMX_COLD _Noreturn void refuse_in_use(const struct mmx_ref_type *type, size_t objects) {
     char buffer[MMX_LINE_BYTES];
@@ -184,7 +185,7 @@ static MMX_COLD _Noreturn void refuse_in_use(const struct mmx_ref_type *type, si
 bool mmx_ref_type_destroy(struct mmx_ref_type *type) {
     if (!type) return true;
     mmx_ref_type_check(type, "mmx_ref_type_destroy");
-    struct mmx_ref_stats stats = mmx_ref_stats(type);
+    struct mmx_ref_stats stats = MMX_OWN(mmx_ref_stats)(type);
     if (stats.objects && mmx_is_debugging()) refuse_in_use(type, stats.objects);
     if (stats.objects) return mmx_fail_with(EBUSY);
     for (struct tally_sheet *sheet = newest_sheet(); sheet; sheet = sheet->older) {

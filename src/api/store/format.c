@@ -155,7 +155,7 @@ struct mmx_store *mmx_store_open(const char *path, const struct mmx_store_option
     }
     if (refusal) *refusal = outcome;
     if (!outcome) return mmx_store_publish(loader.store, options);
-    if (loader.store) mmx_store_destroy(&loader.store->shown);
+    if (loader.store) mmx_store_delete(loader.store);
     return mmx_fail_with(loader.error ? loader.error : errno_for(outcome));
 }
 

@@ -77,7 +77,7 @@ struct mmx_store_books *mmx_store_new(const struct mmx_store_options *options, s
     /* In two steps, since the heap takes a block that grows to be dense, and gives it huge pages.
      */
     if (!make_room(store, MIN_CAPACITY_GRAINS) || !make_room(store, grains)) {
-        mmx_store_destroy(&store->shown);
+        mmx_store_delete(store);
         return NULL;
     }
     store->tag = options ? options->tag : 0;
@@ -103,16 +103,18 @@ struct mmx_store *mmx_store_create(const struct mmx_store_options *options) {
     return store ? mmx_store_publish(store, options) : NULL;
 }
 
-void mmx_store_destroy(struct mmx_store *shown) {
+void mmx_store_delete(struct mmx_store_books *store) {
     static const char call[] = "mmx_store_destroy";
-    if (!shown) return;
-    struct mmx_store_books *store = mmx_store_books_of(shown, call);
     tell_account(store);
     mmx_account_close(store->account);
     mmx_gaps_clear(&store->gaps);
     mmx_block_free(store->chart, MMX_FAMILY_STORE, call);
-    mmx_block_free(shown->start_, MMX_FAMILY_STORE, call);
+    mmx_block_free(store->shown.start_, MMX_FAMILY_STORE, call);
     mmx_block_free(store, MMX_FAMILY_STORE, call);
+}
+
+void mmx_store_destroy(struct mmx_store *shown) {
+    if (shown) mmx_store_delete(mmx_store_books_of(shown, "mmx_store_destroy"));
 }
 
 size_t mmx_store_end(const struct mmx_store_books *store) {

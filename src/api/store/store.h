@@ -31,6 +31,7 @@ struct mmx_store_books *mmx_store_books_of(const struct mmx_store *store, const 
 
 /* An empty store with room for at least so many grains, and no account. NULL if out of memory. */
 struct mmx_store_books *mmx_store_new(const struct mmx_store_options *options, size_t grains);
+void mmx_store_delete(struct mmx_store_books *store);
 /* Once its contents are in place and have been checked. */
 struct mmx_store *mmx_store_publish(struct mmx_store_books *store,
                                     const struct mmx_store_options *options);
