@@ -3,6 +3,7 @@
 #include "support/child.h"
 #include "support/suite.h"
 #include <errno.h>
+#include <fcntl.h>
 #include <mmx.h>
 #include <poll.h>
 #include <pthread.h>
@@ -10,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/ptrace.h>
 #include <sys/resource.h>
 #include <sys/select.h>
@@ -319,8 +321,10 @@ END_TEST
 
 /* The test stands in for a debugger, and so must reap the thread as well as its process. */
 START_TEST(a_collection_beside_a_debugger_is_skipped_aloud) {
+    int log = memfd_create("log", 0);
+    require(fcntl(log, F_SETFL, O_APPEND) == 0);
     if (!fork()) {
-        require(dup2(ends[1], STDERR_FILENO) >= 0);
+        require(dup2(log, STDERR_FILENO) >= 0);
         start(be_traced, NULL);
         while (!mmx_peek(is_waiting)) usleep(100);
         collect_in_vain();
@@ -328,7 +332,7 @@ START_TEST(a_collection_beside_a_debugger_is_skipped_aloud) {
     }
     for (int status; waitpid(-1, &status, __WALL) > 0;) ck_assert_int_eq(status, 0);
     char text[200] = "";
-    ck_assert_int_gt(read(ends[0], text, sizeof text - 1), 0);
+    ck_assert_int_gt(pread(log, text, sizeof text - 1, 0), 0);
     ck_assert_str_eq(text,
                      "mmx: skipped a collection: ptrace is forbidden, or a debugger is using it\n");
 }

@@ -23,7 +23,7 @@ enum { RESTART_UNLESS_HANDLED = -514 }; /* the kernel's ERESTARTNOHAND */
 enum { CALL_IO_URING_ENTER = 426, CALL_EPOLL_PWAIT2 = 441, IO_URING_HAS_TIMEOUT = 1 << 3 };
 
 typedef struct user_regs_struct registers;
-typedef unsigned long long word;
+typedef __typeof__(((registers *)0)->rax) word; /* libcs differ */
 
 /* On the thread's own stack. */
 struct detour {

@@ -1,13 +1,13 @@
 #include "gc/tracing/collector.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/stderr.h"
 #include "gc/tracing/cursors.h"
 #include "gc/tracing/pause.h"
 #include "gc/tracing/registry.h"
 #include "gc/tracing/roots.h"
 #include "report/accounts/accounts.h"
 #include "report/watch.h"
-#include <unistd.h>
 
 #define DEFAULT_MIN_GROWTH_BYTES (4 * MMX_MIB)
 enum { DEFAULT_GROWTH_PERCENT = 100 };
@@ -21,7 +21,6 @@ static struct {
     struct mmx_gc_options options;
     struct mmx_gc_stats statistics;
     struct mmx_account *account;
-    struct mmx_file_identity first_stderr;
     const char *told_problem;
 } collector;
 
@@ -64,11 +63,9 @@ static void plan_next(void) {
 void mmx_collector_configure(const struct mmx_gc_options *options) {
     if (!mmx_page_shift) mmx_os_start(); /* a static program's constructors may precede ours */
     struct mmx_account *account = mmx_account_open(MMX_ACCOUNT_GC, options->name, holding, NULL);
-    unsigned long signal_mask = mmx_pause_begin();
-    if (!collector.is_started) {
-        collector.first_stderr = mmx_file_identify_inherited(STDERR_FILENO);
-        (void)(mmx_world_prepare() && mmx_marker_prepare() && mmx_roots_prepare());
-    }
+    uint64_t signal_mask = mmx_pause_begin();
+    /* If these fail, each collection tries them again. */
+    (void)(mmx_world_prepare() && mmx_marker_prepare() && mmx_roots_prepare());
     struct mmx_account *old_account = collector.account;
     collector.account = account;
     collector.options = *options;
@@ -177,7 +174,8 @@ static MMX_COLD void tell(const char *problem) {
     char buffer[MMX_LINE_BYTES];
     struct mmx_text line = mmx_text_in(buffer, sizeof buffer);
     mmx_text_add(&line, "mmx: skipped a collection: %s\n", problem);
-    if (mmx_file_is(STDERR_FILENO, collector.first_stderr)) mmx_file_write(STDERR_FILENO, &line);
+    int descriptor = mmx_stderr_or_log();
+    if (descriptor >= 0) mmx_file_write(descriptor, &line);
 }
 
 static bool is_disabled(void) {
@@ -190,7 +188,7 @@ static MMX_NOINLINE enum mmx_collection pause_and_collect(bool only_if_due) {
     enum mmx_collection result = MMX_COLLECTION_DISABLED;
     const char *news = NULL;
     uint64_t start_ns = mmx_clock_ns();
-    unsigned long signal_mask = mmx_pause_begin();
+    uint64_t signal_mask = mmx_pause_begin();
     /* Another thread may have had the locks first. */
     if (!collector.disablers && (!only_if_due || is_due())) news = collect_now(start_ns, &result);
     mmx_pause_end(signal_mask);

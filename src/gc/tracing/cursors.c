@@ -18,7 +18,9 @@ struct thread {
     struct thread *next, *next_ended;
 };
 
-MMX_THREAD_LOCAL struct mmx_gc_cursor_ *mmx_gc_cursors_;
+/* Using the exported name here would cost every process a lookup as it starts. */
+static MMX_THREAD_LOCAL struct mmx_gc_cursor_ *my_cursors;
+extern MMX_THREAD_LOCAL struct mmx_gc_cursor_ *mmx_gc_cursors_ __attribute__((alias("my_cursors")));
 
 /* Under the heap's lock. */
 static struct thread *threads, *ended_threads;
@@ -26,7 +28,7 @@ static pthread_key_t exit_key;
 static bool has_exit_key;
 
 static struct thread *this_thread(void) {
-    return (struct thread *)mmx_gc_cursors_;
+    return (struct thread *)my_cursors;
 }
 
 static size_t index_of(enum mmx_gc_kind kind, size_t class) {
@@ -73,7 +75,7 @@ void *mmx_cursor_take(enum mmx_gc_kind kind, size_t class) {
 static void on_thread_exit(void *argument) {
     struct thread *thread = argument;
     if (thread != this_thread()) return; /* an earlier thread's, left in its last destructors */
-    mmx_gc_cursors_ = NULL;
+    my_cursors = NULL;
     mmx_gc_lock();
     for (size_t i = 0; i < CURSORS; i++) {
         if (!thread->supplies[i].batch.slab) continue;
@@ -98,7 +100,7 @@ static struct thread *enrol_thread(void) {
     }
     mmx_gc_unlock();
     if (!thread) return NULL;
-    mmx_gc_cursors_ = thread->cursors;
+    my_cursors = thread->cursors;
     if (is_told_of_exit) pthread_setspecific(exit_key, thread);
     return thread;
 }

@@ -102,7 +102,8 @@ void mmx_gc_free(void *block) {
 }
 
 void *mmx_gc_realloc(void *block, size_t size) {
-    if (!block) return mmx_gc_alloc(size);
+    size_t wanted = mmx_max(size, 1);
+    if (!block) return allocate(MMX_GC_SCANNED, wanted, wanted);
     struct mmx_gc_slot slot = lock_own_block(block, "mmx_gc_realloc");
     enum mmx_gc_kind kind = slot.slab->kind;
     size_t usable = slot.slab->slot_bytes;
@@ -110,7 +111,6 @@ void *mmx_gc_realloc(void *block, size_t size) {
     size_t kept = mmx_min(usable, slot.slab->slot_bytes);
     mmx_gc_unlock();
 
-    size_t wanted = mmx_max(size, 1);
     void *moved = stays ? NULL : allocate(kind, wanted, mmx_room_to_grow(usable, wanted));
     if (moved) {
         memcpy(moved, block, mmx_min(usable, size));

@@ -163,7 +163,7 @@ static MMX_COLD void find(struct mmx_leaks *leaks) {
     leaks->sizes.count = leaks->sites.count = 0;
     leaks->problem = "a signal or a fork has interrupted the allocator";
     if (mmx_is_in_allocator() || mmx_holds_every_lock) return;
-    unsigned long signal_mask = mmx_pause_begin();
+    uint64_t signal_mask = mmx_pause_begin();
     leaks->problem = mmx_world_run(search_heap, leaks);
     mmx_pause_end(signal_mask);
     mmx_wipe_stack();
@@ -171,7 +171,7 @@ static MMX_COLD void find(struct mmx_leaks *leaks) {
 
 MMX_COLD void mmx_leaks_start(void) {
     mmx_report_leak_finder = find;
-    unsigned long signal_mask = mmx_pause_begin();
+    uint64_t signal_mask = mmx_pause_begin();
     mmx_world_prepare(); /* so that a forked child knows that it is one */
     mmx_pause_end(signal_mask);
 }
