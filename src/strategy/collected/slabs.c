@@ -10,7 +10,7 @@ static struct mmx_chunks books;
 
 static struct mmx_gc_slab *open_slabs[MMX_GC_KINDS][MMX_GC_CLASSES];
 static struct mmx_gc_slab *full_slabs, *spare_slabs;
-static bool has_filled_slab[MMX_GC_KINDS][MMX_GC_CLASSES];
+static bool has_filled_slab[MMX_GC_CLASSES]; /* of malloc's */
 /* Over all single blocks: no block records its request, so rounding is estimated from these. */
 static size_t taken_bytes, slack_bytes;
 
@@ -132,13 +132,18 @@ static struct mmx_gc_slab *reuse_spare(enum mmx_gc_kind kind, size_t capacity) {
     return slab;
 }
 
+/* On bench/gc, huge pages saved mmx_gc_alloc a quarter of its time at best, and doubled it where
+ * the VM's host had to back them first. */
+static enum mmx_use expected_use(enum mmx_gc_kind kind, size_t class) {
+    return kind == MMX_GC_MALLOC && has_filled_slab[class] ? MMX_USE_DENSE : MMX_USE_SPARSE;
+}
+
 static MMX_NOINLINE struct mmx_gc_slab *add_class_slab(enum mmx_gc_kind kind, size_t class) {
     size_t slot_bytes = mmx_bin_floor(class + 1), capacity = MMX_UNIT_BYTES / slot_bytes;
     struct mmx_gc_slab *slab =
         spare_slabs && kind != MMX_GC_MALLOC
             ? reuse_spare(kind, capacity)
-            : new_slab(kind, capacity, MMX_UNIT_BYTES,
-                       has_filled_slab[kind][class] ? MMX_USE_DENSE : MMX_USE_SPARSE);
+            : new_slab(kind, capacity, MMX_UNIT_BYTES, expected_use(kind, class));
     if (!slab) return NULL;
     struct mmx_claim claim;
     if (kind != MMX_GC_MALLOC && !claim_pages(slab, slab->run, MMX_UNIT_BYTES, &claim)) {
@@ -168,7 +173,7 @@ static void count_taken(struct mmx_gc_slab *slab, size_t count) {
     mmx_bump(mmx_gc_heap.allocated_bytes, count * slab->slot_bytes);
     if (slab->in_use < slab->capacity) return;
     if (slab->class != MMX_GC_LONE) {
-        has_filled_slab[slab->kind][slab->class] = true;
+        has_filled_slab[slab->class] |= slab->kind == MMX_GC_MALLOC;
         unlist(slab);
     }
     list(slab, &full_slabs);
