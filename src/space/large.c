@@ -8,8 +8,6 @@
 #define REMAP_MIN_BYTES (8 * MMX_MIB)
 /* Above this, glibc's calloc never touches a page, and programs count on that. */
 #define ZEROED_RUN_MAX_BYTES (32 * MMX_MIB)
-/* From here, the unused part of a reservation's last huge page is at most a sixteenth of it. */
-#define HUGE_RESERVATION_BYTES (16 * MMX_TRACT_BYTES)
 
 /* Both under the space lock. */
 static struct mmx_ranges mappings;
@@ -218,19 +216,10 @@ void *mmx_large_resize(void *block, size_t size, const char *call) {
     return block;
 }
 
-static enum mmx_use reservation_use(size_t size) {
-    return size < HUGE_RESERVATION_BYTES ? MMX_USE_SPARSE : MMX_USE_DENSE;
-}
-
 void *mmx_large_reserve(void *block, size_t size, size_t room) {
-    enum mmx_use use = reservation_use(size);
-    if (!block) return allocate_mapping(size, room, 1, use);
+    if (!block) return allocate_mapping(size, room, 1, MMX_USE_SPARSE);
     struct mmx_range *range = lock_block(block, __func__);
-    bool changes_use = use != reservation_use(range->requested);
     block = resize_mapping(range, size, room) ? range->start : NULL;
-    if (block && changes_use)
-        mmx_os_allow_huge_pages(block, range->size,
-                                mmx_huge_wanted(mmx_max(size, MMX_TRACT_BYTES), use));
     mmx_unlock(&mmx_space.lock);
     return block;
 }

@@ -23,8 +23,8 @@ size_t mmx_large_usable_size(const void *block, const char *call);
 void *mmx_large_resize(void *block, size_t size, const char *call);
 
 /* Makes a zeroed block, if `block` is NULL, or resizes one made here. It has a mapping of `room`
- * bytes to itself, holds only the first `size`, and moves only if `room` grows. The caller fills
- * it from the start, so a big one goes on huge pages. NULL if refused, with the block intact. */
+ * bytes to itself, holds only the first `size`, and moves only if `room` grows. NULL if refused,
+ * with the block intact. */
 void *mmx_large_reserve(void *block, size_t size, size_t room);
 
 /* Copies a block that is about to be freed. A big one gives its pages back on the way, so that two

@@ -117,17 +117,6 @@ START_TEST(a_reservation_holds_only_what_is_committed) {
 }
 END_TEST
 
-START_TEST(a_reservation_is_on_huge_pages_while_it_is_big) {
-    heap_start("");
-    char *block = mmx_large_reserve(NULL, RUN_BYTES, 128 * MMX_MIB);
-    ck_assert(!kernel_allows_huge_page(block));
-    ck_assert_ptr_eq(mmx_large_reserve(block, 32 * MMX_MIB, 128 * MMX_MIB), block);
-    ck_assert(kernel_allows_huge_page(block + 64 * MMX_MIB));
-    ck_assert_ptr_eq(mmx_large_reserve(block, RUN_BYTES, 128 * MMX_MIB), block);
-    ck_assert(!kernel_allows_huge_page(block));
-}
-END_TEST
-
 Suite *test_suite(void) {
     TCase *tests = tcase_create("large");
     tcase_add_loop_test(tests, a_block_holds_just_the_pages_that_it_needs, 0,
@@ -141,7 +130,6 @@ Suite *test_suite(void) {
     tcase_add_loop_test(tests, growth_past_the_limit_leaves_the_block_as_it_was, 0,
                         MMX_COUNT(sizes));
     tcase_add_test(tests, a_reservation_holds_only_what_is_committed);
-    tcase_add_test(tests, a_reservation_is_on_huge_pages_while_it_is_big);
     Suite *suite = suite_create("large");
     suite_add_tcase(suite, tests);
     return suite;
