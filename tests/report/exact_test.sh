@@ -39,6 +39,13 @@ for steps in "add 900000 56" "spread 20000 1 9000 thin 3 add 10 5000000" \
     done
 done
 
+echo "== untouched pages of mixed sizes count once"
+read -ra mixed <<<"$(printf 'untouched 1 100 untouched 1 3000 %.0s' {1..50})"
+report idle.json MMX_STRATEGY=bump "$heap"
+report r.json MMX_STRATEGY=bump "$heap" "${mixed[@]}"
+holds r.json '[., $idle[0] | .exit | .requested + .not_resident] | .[0] - .[1] == 50 * 3100' \
+    --slurpfile idle idle.json
+
 echo "== what was never written is not resident"
 report r.json "$heap" untouched 1 $((1024 * MIB)) write 1
 holds r.json '.peak.total < (4 | mib), .exit.not_resident > (1020 | mib)'

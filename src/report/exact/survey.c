@@ -16,6 +16,8 @@ struct survey {
     size_t class_count;
     size_t busy_cached_bytes; /* pages that are in use, but by no live block */
     size_t collected_bytes;   /* the busy pages of mmx_gc_alloc, which the ledger never sees */
+    /* Not resident, but more than the bin had that a tile of mixed sizes was taken for. */
+    size_t owed_requested, owed_rounding;
     /* The large block that was met last. */
     const char *large_used_end, *large_end;
     struct mmx_size_totals *large_row;
@@ -82,9 +84,16 @@ static size_t field(uint64_t word, enum mmx_tile_field first, enum mmx_tile_fiel
     return (word & (((uint64_t)1 << next) - 1)) >> first;
 }
 
+/* Returns what the sum was too small to give. */
+static size_t deduct(size_t *sum, size_t bytes) {
+    size_t given = mmx_min(bytes, *sum);
+    *sum -= given;
+    return bytes - given;
+}
+
 /* Adds a tile's live bytes to `page`, and returns its row: with blocks of several, their mean. */
-MMX_INLINE struct mmx_size_totals *add_tile(const struct survey *survey, uint64_t word,
-                                            bool has_slots, bool resident, struct mmx_parts *page) {
+MMX_INLINE struct mmx_size_totals *add_tile(struct survey *survey, uint64_t word, bool has_slots,
+                                            bool resident, struct mmx_parts *page) {
     size_t requested = field(word, MMX_TILE_REQUESTED, MMX_TILE_ROUNDING);
     size_t rounding = field(word, MMX_TILE_ROUNDING, MMX_TILE_HEADERS);
     uint32_t blocks = (uint32_t)field(word, MMX_TILE_BLOCKS, MMX_TILE_ROWS);
@@ -103,8 +112,8 @@ MMX_INLINE struct mmx_size_totals *add_tile(const struct survey *survey, uint64_
     }
     struct mmx_size_totals *row = row_of_bin(survey, index);
     if (!resident) {
-        row->requested -= mmx_min(requested, row->requested);
-        row->rounding -= mmx_min(rounding, row->rounding);
+        survey->owed_requested += deduct(&row->requested, requested);
+        survey->owed_rounding += deduct(&row->rounding, rounding);
     }
     return row;
 }
@@ -225,6 +234,14 @@ static void move_quarantine_to_cached(const struct survey *survey) {
     }
 }
 
+static void settle_what_is_owed(struct survey *survey) {
+    for (size_t i = survey->totals->size_count; i-- > survey->class_count;) {
+        struct mmx_size_totals *row = &survey->totals->sizes[i];
+        survey->owed_requested = deduct(&row->requested, survey->owed_requested);
+        survey->owed_rounding = deduct(&row->rounding, survey->owed_rounding);
+    }
+}
+
 /* They count as one size, their mean. */
 static void add_collected(const struct survey *survey) {
     const struct mmx_gc_count *counts = mmx_gc_heap.counts;
@@ -276,6 +293,7 @@ MMX_NOINLINE void mmx_survey(struct mmx_snapshot *snapshot) {
     begin_rows(&survey);
     if (survey.map) mmx_heap_map_begin(survey.map, mapped_bytes());
     add_arenas(&survey);
+    settle_what_is_owed(&survey);
     add_own_mappings(&survey);
     if (survey.map) mmx_heap_map_end(survey.map);
     if (mmx_settings.strategy != MMX_STRATEGY_SEGREGATED) move_quarantine_to_cached(&survey);
