@@ -20,7 +20,7 @@
 
 /* Where a pool or a region gets its memory. All zeros means the heap. */
 struct mmx_backing {
-    /* Returns memory that is aligned as malloc's is, or NULL. */
+    /* Returns memory that is aligned to 16 bytes, or NULL. */
     void *(*allocate)(void *context, size_t size);
     void (*free)(void *context, void *block, size_t size); /* may be NULL */
     void *context;

@@ -5,6 +5,8 @@
 #include "strategy/unrouted.h"
 #include <link.h>
 
+/* MMX_ALIGN can make malloc's less. */
+#define BACKING_ALIGN 16
 /* No page is smaller. */
 #define TOUCH_STEP_BYTES (4 * MMX_KIB)
 
@@ -69,7 +71,7 @@ static bool is_heap(const struct mmx_backing *backing) {
  * where `free` would take the header of a real-time heap's block for one of its own. */
 static void *take(const struct mmx_backing *backing, size_t size, enum mmx_residency residency) {
     if (!is_heap(backing)) return backing->allocate(backing->context, size);
-    if (residency == MMX_ON_DEMAND) return malloc(size);
+    if (residency == MMX_ON_DEMAND) return aligned_alloc(BACKING_ALIGN, size);
     return aligned_alloc(MMX_UNIT_BYTES, mmx_round_up(size, mmx_page_bytes()));
 }
 

@@ -33,6 +33,17 @@ START_TEST(bad_requests_fail_and_change_nothing) {
 }
 END_TEST
 
+START_TEST(blocks_are_aligned_whatever_malloc_gives) {
+    for (size_t size = 16; size < 1000; size += 16) {
+        MMX_SCOPED_BLOCK void *odd = malloc(size + 8);
+        struct mmx_region *region = region_with((struct mmx_region_options){.size = size});
+        expect(is_aligned(mmx_region_alloc(region, size), 16) && used(region) == size);
+        expect(is_aligned(mmx_region_alloc(region, size), 16));
+        mmx_region_destroy(region);
+    }
+}
+END_TEST
+
 START_TEST(strings_are_copied_without_padding) {
     struct mmx_region *region = mmx_region_create(NULL);
     const char unterminated[] = {'a', 'b', 'c'};
@@ -283,6 +294,7 @@ END_TEST
 
 void add_region_tests(TCase *tests) {
     tcase_add_test(tests, bad_requests_fail_and_change_nothing);
+    tcase_add_test(tests, blocks_are_aligned_whatever_malloc_gives);
     tcase_add_test(tests, strings_are_copied_without_padding);
     tcase_add_test(tests, zeroed_arrays_are_zero_in_reused_memory);
     tcase_add_loop_test(tests, a_region_starts_in_a_buffer_and_then_spills, 0, 3);
