@@ -97,9 +97,8 @@ MMX_EXPORT HOT void free(void *block) {
 }
 
 static MMX_NOINLINE void *allocate_zeroed_slowly(size_t size) {
+    if (mmx_malloc_is_routed()) return mmx_routed_allocate_zeroed(size);
     void *block;
-    if (mmx_malloc_is_routed())
-        return (block = mmx_routed_allocate(size, 1)) ? memset(block, 0, size) : NULL;
     return mmx_watch.is_on && try_for_zeroing(mmx_my_cache, size, &block)
                ? watched(memset(block, 0, size), size)
                : allocate_from_heap(size, 1, true);
@@ -153,21 +152,8 @@ static MMX_NOINLINE void *reallocate_watched(void *block, size_t size) {
     return finish(moved, size);
 }
 
-/* It moves to wherever this thread's malloc goes now. A block of the heap stays in the heap. */
-static MMX_NOINLINE void *reallocate_routed(void *block, size_t size) {
-    if (mmx_routed_resize(block, size)) return block;
-    size_t usable = mmx_routed_size(block, "realloc");
-    int saved_errno = errno;
-    void *moved = mmx_routed_region ? allocate(mmx_room_to_grow(usable, size)) : NULL;
-    errno = saved_errno;
-    if (!moved && !(moved = allocate(size))) return NULL;
-    memcpy(moved, block, usable);
-    mmx_routed_free(block);
-    return moved;
-}
-
 static MMX_NOINLINE void *reallocate_slowly(void *block, size_t size) {
-    if (mmx_is_routed(block)) return reallocate_routed(block, size);
+    if (mmx_is_routed(block)) return mmx_routed_reallocate(block, size);
     if (!mmx_watch.is_on) return reallocate_in_heap(block, size);
     return mmx_watch_passes_move(block, size)
                ? resize(mmx_my_cache, block, size, move, reallocate_in_heap)

@@ -1,6 +1,7 @@
 #include "api/region/routing.h"
 #include "api/region/region.h"
 #include "base/bits.h"
+#include "strategy/dispatch.h"
 
 /* The map is filled this far ahead of the newest block. */
 #define MAP_AHEAD_BYTES (64 * MMX_KIB)
@@ -51,9 +52,13 @@ MMX_INLINE void *finish(struct mmx_region *region, char *block, size_t size) {
     return mmx_likely(mmx_is_routed(block)) ? block : put_on_map(region, block, size);
 }
 
-static MMX_NOINLINE void *allocate_slowly(struct mmx_region *region, size_t size, size_t align) {
-    align = mmx_max(align, MMX_REGION_ALIGN);
-    char *start = mmx_region_allocate(mmx_whole_region(region), align + size, align);
+/* It pads no more than it must, so that the place of a block that was given back serves again. */
+static MMX_NOINLINE void *allocate_padded(struct mmx_region *region, size_t size, size_t align) {
+    uintptr_t low = (uintptr_t)region->at_.low_;
+    size_t before = mmx_round_up(low + sizeof(struct header), align) - low;
+    char *start = mmx_region_cut_(&region->at_, before + size, MMX_REGION_ALIGN);
+    if (start) return finish(region, start + before, size);
+    start = mmx_region_allocate(mmx_whole_region(region), align + size, align);
     return start ? finish(region, start + align, size) : NULL;
 }
 
@@ -66,7 +71,12 @@ void *mmx_routed_allocate(size_t size, size_t align) {
             ? mmx_region_cut_(&region->at_, sizeof *header + size, MMX_REGION_ALIGN)
             : NULL;
     return header ? finish(region, (char *)(header + 1), size)
-                  : allocate_slowly(region, size, align);
+                  : allocate_padded(region, size, mmx_max(align, MMX_REGION_ALIGN));
+}
+
+void *mmx_routed_allocate_zeroed(size_t size) {
+    void *block = mmx_routed_allocate(size, 1);
+    return block ? memset(block, 0, size) : NULL;
 }
 
 static bool is_newest(const char *block) {
@@ -89,12 +99,23 @@ size_t mmx_routed_size(const void *block, const char *call) {
     return header_of(block)->size;
 }
 
-bool mmx_routed_resize(void *block, size_t size) {
-    if (size <= mmx_routed_size(block, "realloc")) return true;
+static bool grow_in_place(void *block, size_t size) {
     struct mmx_region *region = mmx_routed_region;
     size = block_bytes(size);
     if (!is_newest(block) || size > (size_t)(region->at_.high_ - (char *)block)) return false;
     header_of(block)->size = size;
     region->at_.low_ = (char *)block + size;
     return true;
+}
+
+void *mmx_routed_reallocate(void *block, size_t size) {
+    size_t usable = mmx_routed_size(block, "realloc");
+    if (size <= usable || grow_in_place(block, size)) return block;
+    int saved_errno = errno;
+    void *moved = mmx_routed_region ? malloc(mmx_room_to_grow(usable, size)) : NULL;
+    errno = saved_errno;
+    if (!moved && !(moved = malloc(size))) return NULL;
+    memcpy(moved, block, usable);
+    mmx_routed_free(block);
+    return moved;
 }

@@ -12,11 +12,12 @@ MMX_INLINE bool mmx_malloc_is_routed(void) {
 }
 
 void *mmx_routed_allocate(size_t size, size_t align);
+void *mmx_routed_allocate_zeroed(size_t size);
 
 /* For any thread. Only the region's newest block is given back, and only by the routed thread. */
 void mmx_routed_free(void *block);
 size_t mmx_routed_size(const void *block, const char *call);
-/* False if the block has to move. */
-bool mmx_routed_resize(void *block, size_t size);
+/* If the block has to move, it goes wherever this thread's malloc goes now. */
+void *mmx_routed_reallocate(void *block, size_t size);
 
 #endif

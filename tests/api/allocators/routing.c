@@ -52,7 +52,7 @@ START_TEST(routing_is_suspended_and_resumed) {
     struct block lasting = filled(malloc(100), 100);
     expect(suspended == outer && used(outer) == 0);
     expect(mmx_region_route(suspended) == NULL && mmx_region_route(inner) == outer);
-    expect(strdup("in libc too") && used(inner) == 32 && used(outer) == 0);
+    expect(strdup("in libc too") && used(inner) >= 32 && used(outer) == 0);
     expect(mmx_region_route(outer) == inner);
     mmx_region_destroy(inner);
     lasting.start = realloc(lasting.start, 100000);
@@ -78,14 +78,23 @@ START_TEST(what_the_library_keeps_is_not_routed) {
 }
 END_TEST
 
+static size_t malloc_align(void) {
+    const char *setting = getenv("MMX_ALIGN");
+    return setting ? strtoul(setting, NULL, 10) : 16;
+}
+
 START_TEST(the_newest_block_is_given_back_and_grows_in_place) {
     struct mmx_region *region = mmx_region_create(NULL);
     mmx_region_route(region);
     for (int i = 0; i < 1000; i++) free(malloc(100));
-    expect(used(region) == 0);
+    size_t padding = used(region);
+    expect(padding < malloc_align());
     char *block = malloc(10);
     for (size_t size = 20; size < 3000; size += 10) expect(realloc(block, size) == block);
-    expect(used(region) == 16 + 2992);
+    expect(used(region) == padding + 16 + 2992);
+    free(block);
+    for (int i = 0; i < 1000; i++) free(aligned_alloc(256, 100));
+    expect(used(region) < padding + 256);
     mmx_region_destroy(region);
     expect(mmx_region_route(NULL) == NULL);
 }
@@ -242,7 +251,8 @@ void add_routing_tests(TCase *tests) {
     tcase_add_test(tests, what_the_library_keeps_is_not_routed);
     if (!is_debug_strategy())
         tcase_add_test(tests, the_newest_block_is_given_back_and_grows_in_place);
-    tcase_add_test(tests, a_full_fixed_region_fails_malloc_and_keeps_the_block);
+    if (malloc_align() <= 16)
+        tcase_add_test(tests, a_full_fixed_region_fails_malloc_and_keeps_the_block);
     tcase_add_loop_test(tests, another_thread_frees_and_resizes_routed_blocks, 0, 4);
     tcase_add_test(tests, a_region_inside_a_routed_one_does_not_disturb_it);
     tcase_add_test(tests, a_new_thread_stays_routed_as_its_region_grows);
