@@ -5,6 +5,7 @@
 #include <atomic>
 #include <memory_resource>
 #include <mmx.h>
+#include <mutex>
 #include <new>
 #include <string>
 
@@ -32,6 +33,30 @@ template <class Final> class resource : public std::pmr::memory_resource {
     bool do_is_equal(const memory_resource &other) const noexcept final {
         return this == &other;
     }
+};
+
+// Lets several shared pools use one backing, by making one call of it at a time.
+class serial_backing {
+  public:
+    explicit serial_backing(const mmx_backing &backing) : inner(backing) {}
+    mmx_backing get() noexcept {
+        return {inner.allocate ? take : nullptr, inner.free ? give : nullptr, this};
+    }
+
+  private:
+    static void *take(void *context, size_t size) {
+        auto *self = static_cast<serial_backing *>(context);
+        std::lock_guard<std::mutex> guard(self->mutex);
+        return self->inner.allocate(self->inner.context, size);
+    }
+    static void give(void *context, void *block, size_t size) {
+        auto *self = static_cast<serial_backing *>(context);
+        std::lock_guard<std::mutex> guard(self->mutex);
+        self->inner.free(self->inner.context, block, size);
+    }
+
+    mmx_backing inner;
+    std::mutex mutex;
 };
 } // namespace detail
 
@@ -68,7 +93,10 @@ class pool_resource final : public detail::resource<pool_resource> {
 
     explicit pool_resource(const mmx_pool_options &pattern = {},
                            std::pmr::memory_resource *fallback = std::pmr::new_delete_resource())
-        : options(pattern), name(pattern.name ? pattern.name : ""), upstream(fallback) {}
+        : options(pattern), name(pattern.name ? pattern.name : ""), backing(pattern.backing),
+          upstream(fallback) {
+        if (options.shared) options.backing = backing.get();
+    }
     ~pool_resource() override {
         for (auto &slot : pools) {
             mmx_pool *pool = slot.load(std::memory_order_relaxed);
@@ -120,6 +148,7 @@ class pool_resource final : public detail::resource<pool_resource> {
     std::array<std::atomic<mmx_pool *>, largest_size / step> pools{};
     mmx_pool_options options;
     std::string name;
+    detail::serial_backing backing;
     std::pmr::memory_resource *upstream;
 };
 

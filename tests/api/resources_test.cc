@@ -113,6 +113,31 @@ START_TEST(threads_share_a_resource) {
 }
 END_TEST
 
+// Each call lingers, so that the other thread's would overlap it.
+void *allocate_alone(void *callers, size_t size) {
+    auto &count = *static_cast<std::atomic<int> *>(callers);
+    if (count++) abort();
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    count--;
+    return malloc(size);
+}
+
+START_TEST(the_pools_of_a_shared_resource_take_turns_at_its_backing) {
+    std::atomic<int> callers = 0;
+    mmx_pool_options options{};
+    options.shared = true;
+    options.backing = {allocate_alone, [](void *, void *block, size_t) { free(block); }, &callers};
+    mmx::pool_resource pools(options);
+    auto use_sizes_from = [&](size_t first) {
+        for (size_t size = first; size < 320; size += 32) (void)pools.allocate(size);
+    };
+    std::thread other(use_sizes_from, 16);
+    use_sizes_from(32);
+    other.join();
+    ck_assert_uint_eq(only_account().objects, 19);
+}
+END_TEST
+
 START_TEST(new_follows_a_routed_malloc) {
     mmx::region_resource region;
     mmx_region_route(region.get());
@@ -132,6 +157,7 @@ Suite *test_suite() {
     tcase_add_test(tests, the_nodes_of_a_container_show_under_the_name);
     tcase_add_test(tests, running_out_throws);
     tcase_add_test(tests, threads_share_a_resource);
+    tcase_add_test(tests, the_pools_of_a_shared_resource_take_turns_at_its_backing);
     tcase_add_test(tests, new_follows_a_routed_malloc);
     return suite;
 }
