@@ -38,7 +38,7 @@ static void *lend(void *context, size_t size) {
     lender->calls++;
     if (size > lender->budget_bytes - lender->out_bytes) return NULL;
     lender->out_bytes += size;
-    max_align_t *header = malloc(sizeof *header + size);
+    max_align_t *header = aligned_alloc(16, sizeof *header + size);
     expect(header);
     memcpy(header, &size, sizeof size);
     return header + 1;
