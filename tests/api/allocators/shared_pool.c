@@ -62,6 +62,24 @@ START_TEST(threads_trade_objects) {
 }
 END_TEST
 
+static void *hold_one_at_a_time(void *unused) {
+    for (size_t step = steps(100000); step--;) {
+        struct block block = filled(mmx_pool_alloc(pool), 8);
+        if (step % 16 == 0) expect(mmx_pool_stats(pool).live_objects <= THREADS);
+        expect(is_intact(block));
+        mmx_pool_free(pool, block.start);
+    }
+    return unused;
+}
+
+START_TEST(the_last_free_object_is_found_wherever_it_moves) {
+    create_pool(THREADS);
+    run_threads(THREADS, hold_one_at_a_time, NULL);
+    expect_no_object_lost();
+    mmx_pool_destroy(pool);
+}
+END_TEST
+
 static pthread_barrier_t all_have_started;
 
 static void *burst_with_the_others(void *unused) {
@@ -160,9 +178,33 @@ START_TEST(a_child_can_use_a_pool_that_threads_were_using) {
 }
 END_TEST
 
+static void *read_the_report_until_stopped(void *unused) {
+    while (!__atomic_load_n(&is_stopping, __ATOMIC_RELAXED))
+        expect(account_named("pool", "").objects < 1000);
+    return unused;
+}
+
+static void clear_often(void) {
+    for (size_t i = steps(20000); i--;) {
+        filled(mmx_pool_alloc(pool), 8);
+        mmx_pool_free(pool, mmx_pool_alloc(pool));
+        mmx_pool_clear(pool);
+    }
+    __atomic_store_n(&is_stopping, true, __ATOMIC_RELAXED);
+}
+
+START_TEST(a_report_may_be_read_while_a_pool_is_cleared) {
+    create_pool(_i ? 2 : 0);
+    run_threads(1, read_the_report_until_stopped, clear_often);
+    mmx_pool_destroy(pool);
+}
+END_TEST
+
 void add_shared_pool_tests(TCase *tests) {
     tcase_add_loop_test(tests, threads_trade_objects, 0, 2);
+    tcase_add_test(tests, the_last_free_object_is_found_wherever_it_moves);
     if (is_default_strategy()) tcase_add_test(tests, there_may_be_more_threads_than_seats);
+    tcase_add_loop_test(tests, a_report_may_be_read_while_a_pool_is_cleared, 0, 2);
     tcase_add_test(tests, a_thread_leaves_its_objects_to_the_next);
     tcase_add_test(tests, a_thread_that_only_frees_keeps_few_large_objects);
     tcase_add_loop_test(tests, a_child_can_use_a_pool_that_threads_were_using, 0, 2);
