@@ -1,5 +1,9 @@
 #include "base/environment.h"
+#include "base/bits.h"
+#include "base/os.h"
 #include "base/private_memory.h"
+#include <limits.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 /* The index of the entry, or else of the final NULL. */
@@ -27,7 +31,20 @@ static void put_at(size_t index, char *entry) {
     }
 }
 
+/* Another setproctitle clears as many bytes as the entries have, ours included, and so runs past
+ * the kernel's strings, which end the stack. It needs something to land on. */
+static void pad_stack(void) {
+    static bool is_padded;
+    const char *last_string =
+        (const char *)getauxval(AT_EXECFN); // NOLINT(performance-no-int-to-ptr)
+    if (is_padded || !last_string) return;
+    is_padded = true;
+    char *end = mmx_align_up(last_string + mmx_span_of(last_string).length + 1, mmx_page_bytes());
+    (void)mmx_os_map(end, (size_t)2 * PATH_MAX, 1);
+}
+
 void mmx_environment_put(const char *prefix, char *entry) {
+    pad_stack();
     size_t index = environ ? position_of(environ, prefix) : 0;
     if (environ && environ[index]) return put_at(index, entry);
     /* Code that looks for the auxiliary vector beyond the final NULL finds an empty one. */

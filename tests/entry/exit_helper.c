@@ -45,6 +45,13 @@ static void after_clearing_title(void) {
     memset(*arguments, 0, (size_t)(*last + strlen(*last) - *arguments));
 }
 
+static void after_clearing_summed_title(void) {
+    size_t bytes = 0;
+    for (char **string = arguments; *string; string++) bytes += strlen(*string) + 1;
+    for (char **string = environ; *string; string++) bytes += strlen(*string) + 1;
+    memset(*arguments, 0, bytes + strlen(*arguments)); /* as if it had been started as ./x */
+}
+
 static void after_children(void) {
     if (vfork() == 0) _exit(0); // NOLINT: vfork is what is being tested
     if (fork() == 0) exit(0);
@@ -155,6 +162,7 @@ int main(int argc, char **argv) {
         void (*run)(void);
     } ways[] = {
         {"title", after_clearing_title},
+        {"summed-title", after_clearing_summed_title},
         {"return", by_return},
         {"_exit", by_underscore_exit},
         {"_Exit", by_capital_exit},

@@ -43,6 +43,12 @@ reports_once exit_helper 7 env "$helper" title
 run 7 MMX_TYPO=1 MMX_OUTPUT=title.txt "$helper" title
 expect 1 '^mmx: exit_helper ' title.txt
 
+echo "== or as many bytes as they have together"
+# The page above the stack does not exist without randomisation, and may by chance be taken.
+if [[ $(</proc/sys/kernel/randomize_va_space) != 0 ]]; then
+    (run 7 "$helper" summed-title) || (run 7 "$helper" summed-title) || run 7 "$helper" summed-title
+fi
+
 echo "== levels"
 run 7 MMX_STATS=line "$helper" return
 expect 1 '' err
