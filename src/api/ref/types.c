@@ -16,9 +16,7 @@ MMX_THREAD_LOCAL struct mmx_ref_thread mmx_ref_thread;
 struct mmx_ref_type *mmx_ref_types, *mmx_unnamed_ref_type;
 
 static struct tally_sheet *sheets; /* release on linking, acquire on traversal */
-static pthread_once_t key_once = PTHREAD_ONCE_INIT;
 static pthread_key_t exit_key;
-static bool has_exit_key;
 
 static bool try_take(bool *is_taken) {
     return !mmx_peek(*is_taken) && !__atomic_exchange_n(is_taken, true, __ATOMIC_ACQUIRE);
@@ -43,8 +41,13 @@ static void on_thread_exit(void *argument) {
     __atomic_store_n(&sheet->is_taken, false, __ATOMIC_RELEASE);
 }
 
-static void make_key(void) {
-    has_exit_key = pthread_key_create(&exit_key, on_thread_exit) == 0;
+/* False while another thread makes it. Nothing here waits as pthread_once does, which on musl is
+ * for ever in a child that was forked meanwhile. */
+static bool make_exit_key(void) {
+    static bool is_tried, is_made; /* the second: release, acquire */
+    if (try_take(&is_tried) && pthread_key_create(&exit_key, on_thread_exit) == 0)
+        __atomic_store_n(&is_made, true, __ATOMIC_RELEASE);
+    return __atomic_load_n(&is_made, __ATOMIC_ACQUIRE);
 }
 
 static struct tally_sheet *take_sheet(void) {
@@ -60,8 +63,7 @@ static struct tally_sheet *take_sheet(void) {
 
 /* A thread that gets none counts straight into the totals. */
 static void adopt_tallies(void) {
-    pthread_once(&key_once, make_key);
-    struct tally_sheet *sheet = has_exit_key ? take_sheet() : NULL;
+    struct tally_sheet *sheet = make_exit_key() ? take_sheet() : NULL;
     if (!sheet) return;
     mmx_ref_thread.tallies = sheet->tallies;
     if (mmx_unrouted(pthread_setspecific(exit_key, sheet))) on_thread_exit(sheet);
@@ -127,18 +129,19 @@ static struct mmx_ref_type *table_of_types(void) {
                : table;
 }
 
-/* The first type is the unnamed one, which is never taken. */
-static void open_unnamed(void) {
-    mmx_poke(mmx_ref_types->account,
-             mmx_account_open(MMX_ACCOUNT_REF, NULL, read_tallies, mmx_ref_types));
-    __atomic_store_n(&mmx_unnamed_ref_type, mmx_ref_types, __ATOMIC_RELEASE);
-}
-
+/* It is the first in the table, and is never taken. Of threads that race, one's account stays. */
 struct mmx_ref_type *mmx_ref_type_make_unnamed(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (!table_of_types()) return mmx_fail_with(ENOMEM);
-    pthread_once(&once, open_unnamed);
-    return mmx_unnamed_ref_type;
+    struct mmx_ref_type *type = __atomic_load_n(&mmx_unnamed_ref_type, __ATOMIC_ACQUIRE);
+    if (type) return type;
+    if (!(type = table_of_types())) return mmx_fail_with(ENOMEM);
+    struct mmx_account *none = NULL,
+                       *account = mmx_account_open(MMX_ACCOUNT_REF, NULL, read_tallies, type);
+    if (!account) return mmx_fail_with(ENOMEM);
+    if (!__atomic_compare_exchange_n(&type->account, &none, account, false, __ATOMIC_ACQ_REL,
+                                     __ATOMIC_ACQUIRE))
+        mmx_account_close(account);
+    __atomic_store_n(&mmx_unnamed_ref_type, type, __ATOMIC_RELEASE);
+    return type;
 }
 
 struct mmx_ref_type *mmx_ref_type_create(const struct mmx_ref_options *options) {

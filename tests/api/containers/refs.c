@@ -277,6 +277,27 @@ START_TEST(threads_share_objects_while_the_process_forks) {
     REQUIRE(!account.objects && !account.held_bytes);
 }
 
+static void *make_unnamed(void *unused) {
+    REQUIRE(mmx_ref_alloc(NULL, 10));
+    return unused;
+}
+
+static void *make_unnamed_on_threads(void *unused) {
+    on_threads(4, make_unnamed, NULL);
+    return unused;
+}
+
+START_TEST(the_first_objects_may_race_with_each_other_and_a_fork) {
+    pthread_t thread;
+    pthread_create(&thread, NULL, make_unnamed_on_threads, NULL);
+    pid_t child = fork();
+    if (child == 0) _exit(!mmx_ref_alloc(NULL, 10));
+    int status;
+    REQUIRE(waitpid(child, &status, 0) == child && status == 0);
+    pthread_join(thread, NULL);
+    REQUIRE(objects_of(NULL) == 4 && account_of("ref", "").used_bytes == 40);
+}
+
 static void *retain_and_release(void *object) {
     for (int i = 0; i < 300000; i++) mmx_ref_release(mmx_ref_retain(object));
     return NULL;
@@ -439,6 +460,7 @@ void add_ref_tests(struct cases cases) {
     tcase_add_loop_test(cases.anywhere, the_report_has_exact_figures, 0, 2);
     tcase_add_test(cases.heavy, a_chain_of_a_million_needs_little_stack);
     tcase_add_test(cases.heavy, no_count_is_lost);
+    tcase_add_loop_test(cases.heavy, the_first_objects_may_race_with_each_other_and_a_fork, 0, 10);
     tcase_add_test(cases.heavy, a_thread_may_release_as_it_exits);
     tcase_add_test(cases.heavy, a_type_with_objects_stays);
     tcase_add_loop_test(cases.heavy, cheap_checks_are_always_on, 0, COUNT(always_caught));
