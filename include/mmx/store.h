@@ -46,7 +46,7 @@ MMX_API struct mmx_store *mmx_store_open(const char *path, const struct mmx_stor
                                          enum mmx_store_refusal *refusal);
 MMX_API const char *mmx_store_explain(enum mmx_store_refusal refusal);
 /* However it ends, the path holds the old file or the new one, whole. */
-MMX_API bool mmx_store_save(struct mmx_store *store, const char *path);
+MMX_API bool mmx_store_save(const struct mmx_store *store, const char *path);
 /* Saves nothing. */
 MMX_API void mmx_store_destroy(struct mmx_store *store);
 MMX_API struct mmx_store_stats mmx_store_stats(const struct mmx_store *store);

@@ -2,15 +2,20 @@
  * alone. */
 #ifndef MMX_DURABLE_H
 #define MMX_DURABLE_H
-#include "base/text.h"
 #include <errno.h>
+#include <stddef.h>
 
-/* The error for a directory, a device or a pipe. */
+/* The error for a directory, a device, a pipe, a descriptor's name or a draft's. */
 #define MMX_NOT_A_FILE EINVAL
 
-/* Makes `path`, or the file that it is a symbolic link to, hold the parts, and returns 0 once they
- * are on the disk. Until then it is the old file, whole. Writers of one path take turns. */
-int mmx_durable_replace(const char *path, const struct mmx_span *parts, size_t count);
+typedef int mmx_durable_writer(int descriptor, const void *contents);
+
+/* Makes `path`, or the file that it is a symbolic link to, hold what `writer` writes, and returns 0
+ * once that is on the disk. Until then it is the old file, whole. Writers of one path take turns.
+ */
+int mmx_durable_replace(const char *path, mmx_durable_writer *writer, const void *contents);
+/* Returns 0. A limit on the size of files raises no signal. */
+int mmx_durable_write(int descriptor, size_t offset, const void *bytes, size_t size);
 
 /* A descriptor for reading a regular file, for mmx_file_close. */
 int mmx_durable_open(const char *path, size_t *size);

@@ -10,6 +10,8 @@
 enum { FORMAT_VERSION = 1 };
 /* Each piece is summed while it is still in the processor's cache. */
 #define PIECE_BYTES (512 * MMX_KIB)
+/* What saving copies at a time: on the stack, so that it works when memory has run out. */
+enum { COPY_GRAINS = 2048 };
 
 struct header {
     char magic[8];
@@ -27,30 +29,59 @@ static uint32_t crc_of(const struct header *header) {
     return mmx_crc32c(0, header, offsetof(struct header, header_crc));
 }
 
-/* So that the file has no trace of what was freed. */
-static void wipe_gaps(struct mmx_store_books *store, size_t end) {
-    struct mmx_grains gap = {MMX_FIRST_GRAIN, 0};
-    while ((gap = mmx_chart_next_gap(store->chart, gap.first + gap.count, end)).count)
-        memset(store->shown.start_ + gap.first * MMX_GRAIN_BYTES, 0, gap.count * MMX_GRAIN_BYTES);
+/* Sums and writes a copy of each piece. The checksum then holds even if another thread writes
+ * through a pointer meanwhile, and the store's own pages stay untouched. */
+struct saver {
+    int descriptor;
+    int result; /* of the first write that failed */
+    uint32_t crc;
+    size_t offset;
+};
+
+static void write_piece(struct saver *saver, const void *piece, size_t size) {
+    saver->crc = mmx_crc32c(saver->crc, piece, size);
+    saver->result = mmx_durable_write(saver->descriptor, saver->offset, piece, size);
+    saver->offset += size;
 }
 
-bool mmx_store_save(struct mmx_store *shown, const char *path) {
-    struct mmx_store_books *store = mmx_store_books_of(shown, "mmx_store_save");
+/* Gaps become zeros, so that the file has no trace of what was freed. */
+static void copy_grains(const struct mmx_store_books *store, size_t first, size_t end, char *copy) {
+    memcpy(copy, store->shown.start_ + first * MMX_GRAIN_BYTES, (end - first) * MMX_GRAIN_BYTES);
+    struct mmx_grains gap = {first, 0};
+    while ((gap = mmx_chart_next_gap(store->chart, gap.first + gap.count, end)).count)
+        memset(copy + (gap.first - first) * MMX_GRAIN_BYTES, 0, gap.count * MMX_GRAIN_BYTES);
+}
+
+static void write_blocks(struct saver *saver, const struct mmx_store_books *store, size_t end) {
+    char copy[COPY_GRAINS * MMX_GRAIN_BYTES];
+    for (size_t first = MMX_FIRST_GRAIN, next; first < end && !saver->result; first = next) {
+        next = mmx_min(mmx_round_up(first + 1, COPY_GRAINS), end);
+        copy_grains(store, first, next, copy);
+        write_piece(saver, copy, (next - first) * MMX_GRAIN_BYTES);
+    }
+}
+
+static int write_store(int descriptor, const void *books) {
+    const struct mmx_store_books *store = books;
     size_t end = mmx_store_end(store);
-    wipe_gaps(store, end);
+    struct saver saver = {.descriptor = descriptor, .offset = sizeof(struct header)};
+    write_blocks(&saver, store, end);
+    if (!saver.result)
+        write_piece(&saver, store->chart, mmx_chart_rows(end) * sizeof *store->chart);
+    if (saver.result) return saver.result;
     struct header header = {.version = FORMAT_VERSION,
+                            .contents_crc = saver.crc,
                             .heap_bytes = end * MMX_GRAIN_BYTES,
                             .root = store->root,
                             .tag = store->tag};
     memcpy(header.magic, MAGIC, sizeof header.magic);
-    struct mmx_span parts[] = {
-        {(const char *)&header, sizeof header},
-        {shown->start_ + sizeof header, header.heap_bytes - sizeof header},
-        {(const char *)store->chart, mmx_chart_rows(end) * sizeof *store->chart}};
-    for (size_t i = 1; i < MMX_COUNT(parts); i++)
-        header.contents_crc = mmx_crc32c(header.contents_crc, parts[i].start, parts[i].length);
     header.header_crc = crc_of(&header);
-    int result = mmx_durable_replace(path, parts, MMX_COUNT(parts));
+    return mmx_durable_write(descriptor, 0, &header, sizeof header);
+}
+
+bool mmx_store_save(const struct mmx_store *shown, const char *path) {
+    int result =
+        mmx_durable_replace(path, write_store, mmx_store_books_of(shown, "mmx_store_save"));
     return result == 0 || mmx_fail_with(-result);
 }
 

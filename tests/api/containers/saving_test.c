@@ -13,10 +13,12 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #define PATH "a.store"
@@ -25,6 +27,7 @@ enum { SIZE = 100000, WRITE_MAX = 16384 };
 
 static struct {
     bool hides_owner; /* every name is a stranger's */
+    void (*before_call)(long number);
     bool is_on;
     bool kills;      /* or else the disk is full... */
     long calls_left; /* ...from this call on */
@@ -46,6 +49,7 @@ long syscall(long number, ...) {
     va_start(arguments, number);
     for (size_t i = 0; i < MMX_COUNT(words); i++) words[i] = va_arg(arguments, long);
     va_end(arguments);
+    if (kernel.before_call) kernel.before_call(number);
     if (kernel.is_on) {
         char letter = letter_for(number);
         bool is_due = kernel.calls_left-- <= 0;
@@ -169,9 +173,9 @@ START_TEST(keeps_links_and_rights) {
     struct stat status;
     ck_assert(save_edition(1, "folder/link") && stat(PATH, &status) == 0);
     ck_assert_uint_eq(status.st_mode & 0777, 0644);
-    ck_assert(chmod(PATH, 0460) == 0 && save_edition(2, "folder/link"));
+    ck_assert(chmod(PATH, 0660) == 0 && save_edition(2, "folder/link"));
     ck_assert(edition_in(PATH) == 2 && stat(PATH, &status) == 0);
-    ck_assert_uint_eq(status.st_mode & 0777, 0460);
+    ck_assert_uint_eq(status.st_mode & 0777, 0660);
 }
 
 static void expect_refusal(const char *path, int error) {
@@ -197,12 +201,101 @@ START_TEST(replaces_nothing_but_a_file) {
     expect_refusal(memset(name, 'n', PATH_MAX + 1), ENAMETOOLONG);
 }
 
+START_TEST(refuses_a_name_that_would_not_keep_the_store) {
+    char name[NAME_MAX + 1];
+    snprintf(name, sizeof name, "/proc/self/fd/%d", open("gone", O_WRONLY | O_CREAT, 0600));
+    ck_assert(unlink("gone") == 0);
+    expect_refusal(name, EINVAL);
+    expect_refusal(DRAFT, EINVAL);
+    snprintf(name, sizeof name, "%0244d.mmx-draft", 0); /* which is its own draft's */
+    expect_refusal(name, EINVAL);
+}
+
+/* So that permissions bind root too. */
+static void drop_capabilities(void) {
+    uint32_t header[2] = {0x20080522}, none[6] = {0};
+    ck_assert(syscall(SYS_capset, header, none) == 0);
+}
+
+START_TEST(leaves_a_read_only_file_alone) {
+    drop_capabilities();
+    ck_assert(save_edition(2, PATH) && chmod(PATH, 0444) == 0);
+    expect_refusal(PATH, EACCES);
+    ck_assert(edition_in(PATH) == 2 && access(DRAFT, F_OK) != 0);
+}
+
+START_TEST(follows_a_link_in_a_folder_that_it_cannot_list) {
+    drop_capabilities();
+    ck_assert(mkdir("folder", 0700) == 0 && symlink("../" PATH, "folder/link") == 0);
+    bool saved = chmod("folder", 0100) == 0 && save_edition(1, "folder/link");
+    ck_assert(chmod("folder", 0700) == 0 && saved && edition_in(PATH) == 1);
+}
+
+static void share_draft_during_sleep(long number) {
+    if (number == SYS_clock_nanosleep) chmod(DRAFT, 0600);
+}
+
+START_TEST(waits_for_a_draft_that_is_still_private) {
+    drop_capabilities();
+    ck_assert(close(creat(DRAFT, 0)) == 0);
+    kernel.before_call = share_draft_during_sleep;
+    ck_assert(save_edition(1, PATH) && access(DRAFT, F_OK) != 0);
+}
+
+START_TEST(keeps_an_access_control_list_and_gains_none) {
+    static const char attribute[] = "system.posix_acl_access";
+    /* user::rw-, user:ME:rw-, group::---, mask::rw-, other::--- */
+    uint32_t acl[] = {2, 0x60001, -1U, 0x60002, geteuid(), 0x4, -1U, 0x60010, -1U, 0x20, -1U};
+    uint32_t found[MMX_COUNT(acl)];
+    ck_assert(save_edition(1, PATH) && save_edition(1, "plain"));
+    if (setxattr(PATH, attribute, acl, sizeof acl, 0) != 0 && errno == EOPNOTSUPP) return;
+    ck_assert(save_edition(2, PATH));
+    ck_assert_int_eq(getxattr(PATH, attribute, found, sizeof found), sizeof acl);
+    ck_assert_mem_eq(found, acl, sizeof acl);
+    ck_assert(setxattr(".", "system.posix_acl_default", acl, sizeof acl, 0) == 0);
+    ck_assert(save_edition(2, "plain"));
+    ck_assert(getxattr("plain", attribute, found, sizeof found) < 0 && errno == ENODATA);
+}
+
+static char *busy_block;
+
+static void change_busy_block(long number) {
+    if (number == SYS_write) memset(busy_block, busy_block[0] + 1, SIZE);
+}
+
+START_TEST(a_block_that_changes_meanwhile_does_not_spoil_the_file) {
+    struct mmx_store *store = mmx_store_create(NULL);
+    busy_block = mmx_store_at(store, mmx_store_alloc(store, SIZE), SIZE);
+    kernel.before_call = change_busy_block;
+    ck_assert(mmx_store_save(store, PATH) && mmx_store_open(PATH, NULL, NULL));
+}
+
+START_TEST(freed_blocks_of_any_size_leave_no_trace) {
+    struct mmx_store *store = mmx_store_create(NULL);
+    struct random random = random_start(3);
+    uint64_t links[101];
+    for (size_t i = 0; i < MMX_COUNT(links); i++) {
+        links[i] = mmx_store_alloc(store, random_size(&random, SIZE));
+        size_t size = mmx_store_size(store, links[i]);
+        memset(mmx_store_at(store, links[i], size), 1, size);
+    }
+    for (size_t i = 1; i < MMX_COUNT(links); i += 2) mmx_store_free(store, links[i]);
+    ck_assert(mmx_store_save(store, PATH) && (store = mmx_store_open(PATH, NULL, NULL)));
+    for (size_t i = 0; i + 1 < MMX_COUNT(links); i++) {
+        size_t size = links[i + 1] - links[i];
+        const char *bytes = mmx_store_at(store, links[i], size);
+        ck_assert(bytes[0] == (i % 2 == 0) && memcmp(bytes, bytes + 1, size - 1) == 0);
+    }
+}
+
 START_TEST(refuses_what_another_user_left_in_a_public_folder) {
     ck_assert(save_edition(1, PATH) && symlink(PATH, "link") == 0 && chmod(".", 01777) == 0);
     ck_assert(save_edition(2, "link"));
     kernel.hides_owner = true;
     expect_refusal("link", EACCES);
     expect_refusal(PATH, EACCES);
+    ck_assert(flock(creat("new.mmx-draft", 0666), LOCK_EX) == 0);
+    expect_refusal("new", EACCES);
     ck_assert(chmod(".", 0777) == 0 && edition_in(PATH) == 2 && save_edition(3, "link"));
 }
 
@@ -249,6 +342,13 @@ Suite *test_suite(void) {
     tcase_add_test(tests, writers_take_turns_while_some_are_killed);
     tcase_add_test(tests, keeps_links_and_rights);
     tcase_add_test(tests, replaces_nothing_but_a_file);
+    tcase_add_test(tests, refuses_a_name_that_would_not_keep_the_store);
+    tcase_add_test(tests, leaves_a_read_only_file_alone);
+    tcase_add_test(tests, follows_a_link_in_a_folder_that_it_cannot_list);
+    tcase_add_test(tests, waits_for_a_draft_that_is_still_private);
+    tcase_add_test(tests, keeps_an_access_control_list_and_gains_none);
+    tcase_add_test(tests, a_block_that_changes_meanwhile_does_not_spoil_the_file);
+    tcase_add_test(tests, freed_blocks_of_any_size_leave_no_trace);
     tcase_add_test(tests, refuses_what_another_user_left_in_a_public_folder);
     tcase_add_test(tests, the_checksum_is_crc32c_at_any_size_and_address);
     Suite *suite = suite_create("saving");
