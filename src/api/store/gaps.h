@@ -1,5 +1,6 @@
 /* gaps.h - a store's free stretches, by size. It is only an index: the chart is the truth, and
- * whatever is left out here, or lies in pieces, is found when it is next rebuilt. */
+ * whatever is left out here, or lies in pieces, is found when it is next rebuilt. A block may have
+ * grown into what is here. */
 #ifndef MMX_STORE_GAPS_H
 #define MMX_STORE_GAPS_H
 #include "api/store/chart.h"

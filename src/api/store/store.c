@@ -8,6 +8,9 @@
 /* The share of a store that may lie in unmerged pieces while it grows. */
 enum { UNMERGED_SHARE = 8 };
 enum { MIN_CAPACITY_GRAINS = 64 };
+/* A block of at least this size that has to move for less than this share gets that much room after
+ * it, so that growing by small steps does not copy it each time. */
+enum { ROOMY_MIN_GRAINS = 64, ROOM_SHARE = 4 };
 
 struct mmx_store_books *mmx_store_books_of(const struct mmx_store *store, const char *call) {
     if (mmx_is_debugging()) mmx_debug_expect(store, MMX_FAMILY_STORE, call);
@@ -134,6 +137,7 @@ struct mmx_store_stats mmx_store_stats(const struct mmx_store *shown) {
 static void forget_gaps(struct mmx_store_books *store) {
     tell_account(store);
     mmx_gaps_clear(&store->gaps);
+    store->has_stale_gaps = false;
     set_top(store, mmx_store_end(store));
 }
 
@@ -167,10 +171,24 @@ static MMX_COLD size_t take_as_last_resort(struct mmx_store_books *store, size_t
     return first ? first : take_from_top(store, count);
 }
 
+static bool is_free(const struct mmx_store_books *store, size_t first, size_t end) {
+    return end <= store->top && mmx_chart_find(store->chart, first, end, MMX_GRAIN_USED) == end;
+}
+
+static size_t take_gap(struct mmx_store_books *store, size_t count) {
+    for (;; store->unmerged_grains += count) {
+        size_t first = mmx_gaps_take(&store->gaps, count);
+        if (!first || !store->has_stale_gaps || is_free(store, first, first + count)) return first;
+    }
+}
+
+static bool is_merge_due(const struct mmx_store_books *store) {
+    return store->unmerged_grains > store->top / UNMERGED_SHARE;
+}
+
 static size_t take(struct mmx_store_books *store, size_t count) {
-    size_t first = mmx_gaps_take(&store->gaps, count);
-    if (!first && store->unmerged_grains > store->top / UNMERGED_SHARE)
-        first = merge_gaps_and_take(store, count);
+    size_t first = take_gap(store, count);
+    if (!first && is_merge_due(store)) first = merge_gaps_and_take(store, count);
     if (!first) first = take_from_top(store, count);
     return first ? first : take_as_last_resort(store, count);
 }
@@ -204,14 +222,17 @@ static size_t grains_for(size_t size) {
     return 0;
 }
 
-static uint64_t allocate(struct mmx_store_books *store, size_t count) {
-    size_t first = count ? take(store, count) : 0;
+static uint64_t make_block(struct mmx_store_books *store, size_t first, size_t count) {
     if (!first) return 0;
     mmx_chart_flip_first(store->chart, first);
     mmx_bump(store->blocks, 1);
     store->most_blocks = mmx_max(store->most_blocks, store->blocks);
     occupy(store, (struct mmx_grains){first, count});
     return first * MMX_GRAIN_BYTES;
+}
+
+static uint64_t allocate(struct mmx_store_books *store, size_t count) {
+    return count ? make_block(store, take(store, count), count) : 0;
 }
 
 uint64_t mmx_store_alloc(struct mmx_store *shown, size_t size) {
@@ -225,6 +246,7 @@ bool mmx_store_is_block(const struct mmx_store_books *store, uint64_t link) {
 
 static struct mmx_grains block_at(const struct mmx_store_books *store, uint64_t link) {
     size_t first = link / MMX_GRAIN_BYTES;
+    if (first == store->last_resized.first) return store->last_resized;
     return (struct mmx_grains){
         first,
         mmx_chart_find(store->chart, first + 1, store->top, MMX_GRAIN_FREE_OR_FIRST) - first};
@@ -248,6 +270,7 @@ static bool check_link(const struct mmx_store_books *store, uint64_t link, const
 }
 
 static void free_block(struct mmx_store_books *store, struct mmx_grains block) {
+    if (block.first == store->last_resized.first) store->last_resized.first = 0;
     mmx_chart_flip_first(store->chart, block.first);
     mmx_bump(store->blocks, (size_t)-1);
     vacate(store, block);
@@ -262,14 +285,36 @@ bool mmx_store_free(struct mmx_store *shown, uint64_t link) {
     return true;
 }
 
+/* Occupies the grains from `first` to `end`, if they are free. The index is not told. */
+static bool extend(struct mmx_store_books *store, size_t first, size_t end) {
+    /* Or a block that grew and shrank by turns would add to the index without end. */
+    if (is_merge_due(store) && store->gaps.count > store->top / UNMERGED_SHARE)
+        merge_gaps_and_take(store, SIZE_MAX);
+    size_t top = store->top;
+    if (!is_free(store, first, mmx_min(end, top))) return false;
+    if (end > top && !take_from_top(store, end - top)) return false;
+    store->has_stale_gaps |= first < top;
+    occupy(store, (struct mmx_grains){first, end - first});
+    return true;
+}
+
 static bool resize_in_place(struct mmx_store_books *store, struct mmx_grains block, size_t count) {
-    size_t end = block.first + block.count;
     if (count < block.count)
         vacate(store, (struct mmx_grains){block.first + count, block.count - count});
-    if (count <= block.count) return true;
-    if (end != store->top || !take_from_top(store, count - block.count)) return false;
-    occupy(store, (struct mmx_grains){end, count - block.count});
+    if (count > block.count && !extend(store, block.first + block.count, block.first + count))
+        return false;
+    store->last_resized = (struct mmx_grains){block.first, count};
     return true;
+}
+
+/* The room is free, but out of the index until the next merge. */
+static uint64_t allocate_to_grow(struct mmx_store_books *store, size_t old_count, size_t count) {
+    size_t room = count / ROOM_SHARE;
+    bool is_small_step = count >= ROOMY_MIN_GRAINS && count - old_count < room;
+    size_t first = is_small_step ? take(store, count + room) : 0;
+    if (!first) return allocate(store, count);
+    store->unmerged_grains += room;
+    return make_block(store, first, count);
 }
 
 uint64_t mmx_store_realloc(struct mmx_store *shown, uint64_t link, size_t size) {
@@ -279,7 +324,7 @@ uint64_t mmx_store_realloc(struct mmx_store *shown, uint64_t link, size_t size) 
     if (!check_link(store, link, "mmx_store_realloc")) return 0;
     struct mmx_grains block = block_at(store, link);
     if (resize_in_place(store, block, count)) return link;
-    uint64_t moved = allocate(store, count);
+    uint64_t moved = allocate_to_grow(store, block.count, count);
     if (!moved) return 0;
     memcpy(shown->start_ + moved, shown->start_ + link, block.count * MMX_GRAIN_BYTES);
     if (store->root == link) store->root = moved;

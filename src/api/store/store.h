@@ -15,7 +15,9 @@ struct mmx_store_books {
     size_t top, capacity; /* in grains */
     size_t chart_capacity;
     size_t blocks, used_grains;
-    size_t unmerged_grains; /* freed since the gaps were rebuilt */
+    size_t unmerged_grains;         /* freed since the gaps were rebuilt */
+    bool has_stale_gaps;            /* a block has grown into one since then */
+    struct mmx_grains last_resized; /* spares a growing block a pass over its part of the chart */
     size_t most_blocks, most_grains;
     uint64_t root, tag;
     struct mmx_account *account;

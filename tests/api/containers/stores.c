@@ -32,11 +32,11 @@ START_TEST(blocks_survive_any_history) {
         struct block *block = &blocks[random_next(&random) % COUNT(blocks)], was = *block;
         bool was_root = was.link && mmx_store_root(store) == was.link;
         expect_filled(store, was, was.size);
-        if (random_next(&random) % 2) {
+        if (random_next(&random) % (_i == 2 ? 16 : 2) == 0) {
             REQUIRE(mmx_store_free(store, was.link) && !mmx_store_size(store, was.link));
             *block = (struct block){0};
         } else {
-            size_t size = random_size(&random, _i ? 20000 : 300);
+            size_t size = (_i == 2 ? was.size : 0) + random_size(&random, _i == 1 ? 20000 : 300);
             block->link = mmx_store_realloc(store, was.link, size);
             block->size = (size + 15) / 16 * 16;
             expect_filled(store, *block, was.size);
@@ -71,6 +71,33 @@ START_TEST(freed_neighbours_make_room_for_a_larger_block) {
     account = account_of("store", "shop");
     REQUIRE(account.peak_objects == 1000 && account.peak_used_bytes == MIB + 999 * 48);
     REQUIRE(!account.held_bytes);
+}
+
+START_TEST(blocks_that_grow_by_small_steps_seldom_move) {
+    struct mmx_store *store = mmx_store_create(NULL);
+    uint64_t lists[3] = {0};
+    size_t steps = 5000, copied_bytes = 0, entry_bytes = (size_t[]){0, 16, 200}[_i];
+    for (size_t size = 16; size <= 16 * steps; size += 16) {
+        for (size_t i = 0; i < COUNT(lists); i++) {
+            uint64_t link = mmx_store_realloc(store, lists[i], size);
+            REQUIRE(mmx_store_size(store, link) == size);
+            copied_bytes += link == lists[i] ? 0 : size;
+            lists[i] = link;
+        }
+        REQUIRE(!entry_bytes || mmx_store_alloc(store, entry_bytes));
+    }
+    struct mmx_store_stats stats = mmx_store_stats(store);
+    ck_assert_uint_lt(copied_bytes, 20 * stats.used_bytes);
+    ck_assert_uint_lt(stats.file_bytes, 3 * stats.used_bytes);
+}
+
+START_TEST(growing_and_shrinking_by_turns_costs_no_memory) {
+    struct mmx_store *store = mmx_store_create(NULL);
+    uint64_t link = mmx_store_alloc(store, 64), neighbour = mmx_store_alloc(store, 16);
+    for (size_t i = 0; i < 10000; i++)
+        REQUIRE(mmx_store_realloc(store, link, i % 2 ? 64 : 16) == link);
+    ck_assert_uint_lt(mmx_store_stats(store).held_bytes, 10000);
+    REQUIRE(mmx_store_alloc(store, 16) > neighbour);
 }
 
 START_TEST(an_empty_store_reopens) {
@@ -184,8 +211,10 @@ START_TEST(debug_names_misuse_of_stores) {
 }
 
 void add_store_tests(struct cases cases) {
-    tcase_add_loop_test(cases.anywhere, blocks_survive_any_history, 0, 2);
+    tcase_add_loop_test(cases.anywhere, blocks_survive_any_history, 0, 3);
     tcase_add_test(cases.anywhere, freed_neighbours_make_room_for_a_larger_block);
+    tcase_add_loop_test(cases.heavy, blocks_that_grow_by_small_steps_seldom_move, 0, 3);
+    tcase_add_test(cases.heavy, growing_and_shrinking_by_turns_costs_no_memory);
     tcase_add_test(cases.anywhere, an_empty_store_reopens);
     tcase_add_test(cases.anywhere, a_capacity_keeps_the_store_in_place);
     tcase_add_test(cases.heavy, bad_links_lead_nowhere);
