@@ -251,7 +251,7 @@ START_TEST(keeps_an_access_control_list_and_gains_none) {
     if (setxattr(PATH, attribute, acl, sizeof acl, 0) != 0 && errno == EOPNOTSUPP) return;
     ck_assert(save_edition(2, PATH));
     ck_assert_int_eq(getxattr(PATH, attribute, found, sizeof found), sizeof acl);
-    ck_assert_mem_eq(found, acl, sizeof acl);
+    ck_assert(memcmp(found, acl, sizeof acl) == 0);
     ck_assert(setxattr(".", "system.posix_acl_default", acl, sizeof acl, 0) == 0);
     ck_assert(save_edition(2, "plain"));
     ck_assert(getxattr("plain", attribute, found, sizeof found) < 0 && errno == ENODATA);
