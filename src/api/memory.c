@@ -71,7 +71,8 @@ static bool is_heap(const struct mmx_backing *backing) {
  * where `free` would take the header of a real-time heap's block for one of its own. */
 static void *take(const struct mmx_backing *backing, size_t size, enum mmx_residency residency) {
     if (!is_heap(backing)) return backing->allocate(backing->context, size);
-    if (residency == MMX_ON_DEMAND) return aligned_alloc(BACKING_ALIGN, size);
+    if (residency == MMX_ON_DEMAND)
+        return aligned_alloc(BACKING_ALIGN, mmx_round_up(size, BACKING_ALIGN));
     return aligned_alloc(MMX_UNIT_BYTES, mmx_round_up(size, mmx_page_bytes()));
 }
 
