@@ -9,8 +9,15 @@ struct __attribute__((may_alias)) free_object {
     uint32_t count; /* from this one down */
 };
 
-/* Where this thread frees, and looks first. It moves on when it meets another thread there. */
-static MMX_THREAD_LOCAL unsigned my_stack;
+static unsigned threads_seen;               /* relaxed */
+static MMX_THREAD_LOCAL unsigned my_number; /* 0 until its first call */
+
+/* Where this thread frees, and looks first. Threads are dealt the stacks in turn. */
+static unsigned my_stack(void) {
+    if (mmx_unlikely(!my_number))
+        my_number = __atomic_add_fetch(&threads_seen, 1, __ATOMIC_RELAXED);
+    return my_number % STACKS;
+}
 
 static struct free_object *object_at(const struct mmx_lock_free *list, uint32_t number) {
     return (struct free_object *)(list->first + (number - 1) * list->object_bytes);
@@ -39,8 +46,7 @@ static bool replace_top(struct mmx_lock_free *list, unsigned stack, uint64_t see
 /* If it finds every stack empty, it leaves the sum of their changes. */
 MMX_INLINE void *pop(struct mmx_lock_free *list, uint32_t *changes) {
     *changes = 0;
-    for (unsigned i = 0; i < STACKS; i++) {
-        unsigned stack = (my_stack + i) % STACKS;
+    for (unsigned i = 0, stack = my_stack(); i < STACKS; i++, stack = (stack + 1) % STACKS) {
         uint64_t top;
         while ((uint32_t)(top = read_top(list, stack)))
             if (replace_top(list, stack, top, glimpse(list, top).next))
@@ -71,8 +77,7 @@ void *mmx_lock_free_take(struct mmx_lock_free *list, bool reuses) {
 void mmx_lock_free_give(struct mmx_lock_free *list, void *object) {
     struct free_object *freed = object;
     uint32_t number = (uint32_t)((size_t)((char *)object - list->first) / list->object_bytes) + 1;
-    for (;; my_stack = (my_stack + 1) % STACKS) {
-        unsigned stack = my_stack;
+    for (unsigned stack = my_stack();;) {
         uint64_t top = read_top(list, stack);
         *freed = (struct free_object){(uint32_t)top, glimpse(list, top).count + 1};
         if (replace_top(list, stack, top, number)) return;
@@ -96,6 +101,7 @@ size_t mmx_lock_free_live_count(const struct mmx_lock_free *list) {
 }
 
 void mmx_lock_free_start(struct mmx_lock_free *list, const struct mmx_depot *depot) {
+    my_stack(); /* so that `threads_seen` has had its page fault */
     *list = (struct mmx_lock_free){.first = depot->fresh,
                                    .object_bytes = depot->object_bytes,
                                    .capacity = (uint32_t)depot->capacity};
