@@ -213,10 +213,8 @@ struct mmx_region_stats mmx_region_stats(const struct mmx_region *head) {
                                      .held_bytes = holding.held_bytes};
 }
 
-void mmx_region_destroy(struct mmx_region *head) {
+static MMX_NOINLINE void dismantle(whole_region *region) {
     static const char call[] = "mmx_region_destroy";
-    whole_region *region = mmx_whole_region(head);
-    if (!region) return;
     reset(region, call);
     if (mmx_shadows_are_on(&region->shadows)) {
         if (region->is_routed_to)
@@ -224,7 +222,7 @@ void mmx_region_destroy(struct mmx_region *head) {
         mmx_shadows_end(&region->shadows, call);
     }
     if (region->supply.was_routed) {
-        if (mmx_routed_region == head) mmx_thread_route(NULL);
+        if (mmx_routed_region == &region->head) mmx_thread_route(NULL);
         mmx_routed_map_remove(region + 1, region->first_end);
     }
     if (region->account) mmx_account_close(region->account);
@@ -233,6 +231,17 @@ void mmx_region_destroy(struct mmx_region *head) {
     if (region->is_in_buffer)
         return mmx_memory_unsettle(region->first_start, size, region->residency);
     mmx_memory_give(&region->supply.backing, region->first_start, size, region->residency);
+}
+
+static bool is_only_a_buffer(const whole_region *region) {
+    return region->is_in_buffer && !region->account && !region->supply.held_bytes &&
+           !region->supply.was_routed && !region->residency &&
+           !mmx_shadows_are_on(&region->shadows);
+}
+
+void mmx_region_destroy(struct mmx_region *head) {
+    whole_region *region = mmx_whole_region(head);
+    if (region && !is_only_a_buffer(region)) dismantle(region);
 }
 
 static void *lend(void *context, size_t size) {
