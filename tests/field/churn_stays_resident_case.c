@@ -44,8 +44,9 @@ static long refault_percent(long threads, long blocks, long steps) {
 
 int main(void) {
     small_pages_only();
-    long many_threads = refault_percent(16, 128, 30000);
+    /* First, or its warm-up would last until the other threads' magazines had timed out. */
     long large_heap = refault_percent(1, 50000, 400000);
+    long many_threads = refault_percent(16, 128, 30000);
     return verdict(many_threads <= 5 && large_heap <= 5,
                    "pages faulted again: %ld%% with 16 threads, %ld%% in a large heap (limit 5%%)",
                    many_threads, large_heap);
