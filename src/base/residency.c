@@ -2,6 +2,7 @@
 #include "base/bits.h"
 #include "base/file.h"
 #include "base/os.h"
+#include "base/process.h"
 #include "base/syscall.h"
 #include <sys/ioctl.h>
 
@@ -30,7 +31,8 @@ struct scan {
 };
 
 struct mmx_residency mmx_residency_open(void) {
-    return (struct mmx_residency){mmx_file_open_to_read("/proc/thread-self/pagemap")};
+    return (struct mmx_residency){mmx_file_open_to_read("/proc/thread-self/pagemap"),
+                                  mmx_process_may_be_sandboxed()};
 }
 
 void mmx_residency_close(struct mmx_residency *residency) {
@@ -78,7 +80,9 @@ void mmx_residency_scan(struct mmx_residency *residency, char *start, char *end,
                         mmx_stretch_visitor *visit, void *context) {
     struct scan scan = {start, end, visit, context};
     while (scan.at < end) {
-        if (residency->pagemap < 0)
+        if (residency->pagemap < 0 && residency->avoids_mincore)
+            advance(&scan, end, true);
+        else if (residency->pagemap < 0)
             step_by_mincore(&scan);
         else if (!step_by_pagemap(&scan, residency->pagemap))
             mmx_residency_close(residency);

@@ -7,6 +7,8 @@ struct mmx_residency {
     /* Negative where the kernel is older than 6.7, or /proc is out of reach. Pages that were only
      * ever read then count as resident, though they all share the one page of zeros. */
     int pagemap;
+    bool
+        avoids_mincore; /* a seccomp filter may kill for it; without both, all counts as resident */
 };
 
 struct mmx_residency mmx_residency_open(void);

@@ -2,6 +2,7 @@
  * another could wait for a mutex whose holder waits in malloc. */
 #include "entry/fork.h"
 #include "base/lock.h"
+#include "base/world/world.h"
 #include "report/accounts/owner_locks.h"
 #include "report/accounts/statement.h"
 #include "report/profile/sampler.h"
@@ -65,6 +66,7 @@ static void in_child(void) {
         _IO_list_resetlock();
         unlock_upper_layers();
     }
+    mmx_world_note_fork();
     mmx_unlock_everything_in_child();
 }
 

@@ -1,14 +1,21 @@
 /* leaky_helper CASE [ARGUMENT] - an ordinary program that loses memory, or only seems to.
  * leak_cases says what each case loses. */
 #include <dlfcn.h>
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -217,6 +224,88 @@ static NOINLINE void coroutine(void) {
     suspend_a_frame();
 }
 
+enum { WATCHED_BYTES = 300000 }; /* more than any block of lose_much's */
+static volatile uintptr_t watched;
+
+/* It is the second, since the heap's first address is apt to be lying about. */
+static void *watched_block(void) {
+    kept = block(WATCHED_BYTES);
+    void *start = block(WATCHED_BYTES);
+    watched = ~(uintptr_t)start;
+    return start;
+}
+
+static NOINLINE void require_survival(void) {
+    wipe_stack();
+    lose_much(NULL);
+    require(malloc_usable_size((void *)~watched) >= WATCHED_BYTES);
+}
+
+static void run_on_own_block(void) {
+    memset(&inner, 0, sizeof inner);
+    require_survival();
+    _exit(0);
+}
+
+static NOINLINE void make_context(void) {
+    require(getcontext(&inner) == 0);
+    inner.uc_stack = (stack_t){.ss_sp = watched_block(), .ss_size = WATCHED_BYTES};
+    makecontext(&inner, run_on_own_block, 0);
+}
+
+/* Only the stack pointer leads to this stack. */
+static NOINLINE void own_stack(void) {
+    make_context();
+    wipe_stack();
+    setcontext(&inner);
+}
+
+static NOINLINE void set_signal_stack(void) {
+    stack_t stack = {.ss_sp = watched_block(), .ss_size = WATCHED_BYTES};
+    require(sigaltstack(&stack, NULL) == 0);
+}
+
+/* Only the kernel knows this one. */
+static NOINLINE void signal_stack(void) {
+    set_signal_stack();
+    require_survival();
+}
+
+static NOINLINE void seal(char *volatile *page) {
+    *page = watched_block();
+    require(mprotect((void *)page, (size_t)getpagesize(), PROT_READ) == 0);
+}
+
+/* As in a service that has dropped its privileges, the pagemap cannot be opened. */
+static NOINLINE void unprivileged(void) {
+    enum { LARGEST_PAGE = 65536, NOBODY = 65534 };
+    static char data[2 * LARGEST_PAGE] = {1};
+    char *volatile *page = (char **)(data + -(uintptr_t)data % LARGEST_PAGE);
+    require(setuid(NOBODY) == 0 || prctl(PR_SET_DUMPABLE, 0) == 0);
+    seal(page);
+    require_survival();
+}
+
+/* As systemd's @system-service on a kernel before 6.7. Page tables do not show the pointer. */
+static NOINLINE void filtered(void) {
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_mincore, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_ioctl, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOTTY),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
+    require(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    require(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0);
+    char **shared = mmap(NULL, 1 << 20, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    require(shared != MAP_FAILED);
+    *shared = watched_block();
+    require(madvise(shared, 1 << 20, MADV_DONTNEED) == 0);
+    require_survival();
+}
+
 static NOINLINE void fills_up(void) {
     size_t count = 0;
     void **last = NULL;
@@ -238,10 +327,12 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {CASE(nothing),   CASE(plain),   CASE(list),      CASE(cycle),   CASE(interior),
-                 CASE(freed),     CASE(threads), CASE(ended),     CASE(tls),     CASE(plugin),
-                 CASE(arena),     CASE(busy),    CASE(signalled), CASE(failing), CASE(never_frees),
-                 CASE(coroutine), CASE(fills_up)};
+    } cases[] = {CASE(nothing),   CASE(plain),        CASE(list),         CASE(cycle),
+                 CASE(interior),  CASE(freed),        CASE(threads),      CASE(ended),
+                 CASE(tls),       CASE(plugin),       CASE(arena),        CASE(busy),
+                 CASE(signalled), CASE(failing),      CASE(never_frees),  CASE(coroutine),
+                 CASE(own_stack), CASE(signal_stack), CASE(unprivileged), CASE(filtered),
+                 CASE(fills_up)};
     argument = argc > 2 ? argv[2] : NULL;
     sem_init(&is_ready, 0, 0);
     for (size_t i = 0; argc > 1 && i < sizeof cases / sizeof *cases; i++) {

@@ -19,7 +19,12 @@ echo "== mmx_gc_alloc's pages are live in the full report"
 CK_FORK=no CK_RUN_CASE=stack report r.json MMX_STRATEGY=segregated "$TEST_BUILD/gc/collector_test"
 holds r.json '.peak | .requested > 70000 * 24, .requested > .cached'
 
-run 0 MMX_STATS=off "$leaky" coroutine
+for case in coroutine own_stack signal_stack unprivileged filtered; do
+    run 0 MMX_STATS=off LD_BIND_NOW=1 "$leaky" "$case" # lazy binding spills registers
+    expect 0 . err
+done
+run 0 MMX_STATS=full "$leaky" filtered
+expect_one_report err
 run 0 MMX_STATS=off MMX_COLLECT=1M "$leaky" list 1000000
 
 echo "== only running out collects"

@@ -8,6 +8,7 @@
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
@@ -292,6 +293,43 @@ START_TEST(the_main_thread_may_have_ended) {
 }
 END_TEST
 
+static MMX_NOINLINE void collect_after_vfork(void *unused) {
+    (void)unused;
+    int status;
+    if (!vfork()) _exit(mmx_gc_collect()); /* NOLINT: shells do allocate there */
+    require(wait(&status) > 0 && status == 0 && mmx_gc_collect());
+}
+
+START_TEST(a_forked_child_is_not_mistaken_for_its_own_child_of_vfork) {
+    mmx_gc_configure(NULL);
+    struct child child = child_run(collect_after_vfork, NULL);
+    ck_assert_msg(child_exited_with(&child, 0), "%s", child.stderr_text);
+}
+END_TEST
+
+static void *collect_only(void *unused) {
+    require(mmx_gc_collect());
+    return unused;
+}
+
+static MMX_NOINLINE void wait_below(const pthread_attr_t *attributes) {
+    void *volatile blocks[1024]; /* only the lowest are used, well below the other's stack */
+    pthread_t thread;
+    for (size_t i = 0; i < 100; i++) blocks[i] = mmx_gc_alloc(MMX_MIB);
+    require(pthread_create(&thread, attributes, collect_only, NULL) == 0);
+    require(!finish(thread) && blocks[0]);
+}
+
+START_TEST(a_thread_may_run_on_an_array_in_anothers_frame) {
+    _Alignas(64) char stack[256 * MMX_KIB];
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    require(pthread_attr_setstack(&attributes, stack, sizeof stack) == 0);
+    wait_below(&attributes);
+    ck_assert_uint_ge(mmx_gc_stats().live_bytes, 100 * MMX_MIB);
+}
+END_TEST
+
 static void *be_traced(void *unused) {
     require(ptrace(PTRACE_TRACEME, 0, NULL, NULL) == 0);
     mmx_poke(is_waiting, true);
@@ -315,6 +353,21 @@ static void collect_without_descriptors(void *unused) {
 START_TEST(a_collection_without_roots_is_skipped_aloud) {
     struct child child = child_run(collect_without_descriptors, NULL);
     ck_assert_str_eq(child.stderr_text, "mmx: skipped a collection: /proc cannot be read\n");
+    ck_assert(child_exited_with(&child, 0));
+}
+END_TEST
+
+static void collect_beside_a_vast_file(void *unused) {
+    (void)unused;
+    require(mmap(NULL, 64 * 1024 * MMX_MIB, PROT_READ | PROT_WRITE, MAP_SHARED, fileno(tmpfile()),
+                 0) != MAP_FAILED);
+    collect_in_vain();
+}
+
+START_TEST(a_collection_that_would_read_a_vast_file_is_skipped_aloud) {
+    struct child child = child_run(collect_beside_a_vast_file, NULL);
+    ck_assert_str_eq(child.stderr_text, "mmx: skipped a collection: more than 1 GiB of mappings "
+                                        "would have to be read whole\n");
     ck_assert(child_exited_with(&child, 0));
 }
 END_TEST
@@ -349,6 +402,9 @@ Suite *test_suite(void) {
     tcase_add_loop_test(tests, no_signal_is_lost_or_added, 0, 2);
     tcase_add_test(tests, threads_allocate_end_and_fork_while_others_collect);
     tcase_add_test(tests, the_main_thread_may_have_ended);
+    tcase_add_test(tests, a_forked_child_is_not_mistaken_for_its_own_child_of_vfork);
+    tcase_add_test(tests, a_thread_may_run_on_an_array_in_anothers_frame);
+    tcase_add_test(tests, a_collection_that_would_read_a_vast_file_is_skipped_aloud);
     tcase_add_test(tests, a_collection_without_roots_is_skipped_aloud);
     tcase_add_test(tests, a_collection_beside_a_debugger_is_skipped_aloud);
     Suite *suite = suite_create("world");

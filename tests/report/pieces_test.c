@@ -82,7 +82,7 @@ START_TEST(residency_is_the_same_with_and_without_the_pagemap) {
         if (is_written(page)) start[page << mmx_page_shift] = 1;
     /* The last is what an older kernel gives: a file that does not know the request. */
     struct mmx_residency ways[] = {
-        mmx_residency_open(), {-1}, {mmx_file_open_to_read("/dev/null")}};
+        mmx_residency_open(), {.pagemap = -1}, {.pagemap = mmx_file_open_to_read("/dev/null")}};
     struct pages pages = {start, start};
     mmx_residency_scan(&ways[_i], start, end, expect_pattern, &pages);
     ck_assert_ptr_eq(pages.next, end);

@@ -3,6 +3,7 @@
 #include "base/environment.h"
 #include "base/file.h"
 #include "base/os.h"
+#include "base/process.h"
 #include "base/spelling.h"
 #include "base/syscall.h"
 #include <sys/sysinfo.h>
@@ -39,10 +40,11 @@ static enum mmx_mapping_kind kind_of(const char *name, bool is_shared) {
     if (mmx_after_prefix(name, "[stack]")) return MMX_MAPPED_MAIN_STACK;
     if (!*name || is_zeros || mmx_after_prefix(name, "[heap]") || mmx_after_prefix(name, "[anon:"))
         return MMX_MAPPED_ANONYMOUS;
-    if (!is_shared) return *name == '/' ? MMX_MAPPED_COPY : MMX_MAPPED_DEVICE;
-    bool is_file = *name == '/' &&
-                   (!mmx_after_prefix(name, "/dev/") || mmx_after_prefix(name, "/dev/hugepages"));
-    return is_file ? MMX_MAPPED_SHARED_FILE : MMX_MAPPED_DEVICE;
+    bool is_file =
+        *name == '/' && (!mmx_after_prefix(name, "/dev/") || mmx_after_prefix(name, "/dev/shm/") ||
+                         mmx_after_prefix(name, "/dev/hugepages"));
+    if (!is_file) return MMX_MAPPED_DEVICE;
+    return is_shared ? MMX_MAPPED_OPAQUE : MMX_MAPPED_COPY;
 }
 
 /* "start-end rwxp offset device inode name" */
@@ -52,8 +54,19 @@ static struct mmx_mapping read_mapping(const char *at) {
     mapping.extent.end = (char *)mmx_read_hex(&at);
     mapping.is_readable = at[0] == 'r';
     mapping.is_writable = at[1] == 'w';
+    mapping.is_executable = at[2] == 'x';
     mapping.kind = kind_of(after_field(after_field(after_field(after_field(at)))), at[3] == 's');
     return mapping;
+}
+
+static bool is_nothing_swapped(void) {
+    struct sysinfo system = {0};
+    return mmx_syscall(SYS_sysinfo, &system) == 0 && system.freeswap == system.totalswap;
+}
+
+/* mincore takes a swapped page for a hole, and systemd's usual filter kills for calling it. */
+static bool can_find_holes(void) {
+    return !mmx_process_may_be_sandboxed() && is_nothing_swapped();
 }
 
 bool mmx_mappings_each(void (*visit)(const struct mmx_mapping *mapping, void *context),
@@ -63,6 +76,7 @@ bool mmx_mappings_each(void (*visit)(const struct mmx_mapping *mapping, void *co
     struct buffers *room = buffers.items;
     char *text = room->maps;
     size_t length = 0, lines = 0;
+    bool has_asked = false, finds_holes = false;
     long got;
     while ((got = mmx_syscall(SYS_read, (long)maps, text + length, sizeof room->maps - length)) >
            0) {
@@ -71,6 +85,11 @@ bool mmx_mappings_each(void (*visit)(const struct mmx_mapping *mapping, void *co
             if (*at != '\n') continue;
             *at = '\0';
             struct mmx_mapping mapping = read_mapping(line);
+            if (mapping.kind == MMX_MAPPED_SHARED_MEMORY) {
+                if (!has_asked) finds_holes = can_find_holes();
+                has_asked = true;
+                if (!finds_holes) mapping.kind = MMX_MAPPED_OPAQUE;
+            }
             visit(&mapping, context);
             line = at + 1;
             lines++;
@@ -89,11 +108,6 @@ void mmx_page_reader_close(const struct mmx_page_reader *reader) {
     if (reader->pagemap >= 0) mmx_file_close(reader->pagemap);
 }
 
-static bool is_nothing_swapped(void) {
-    struct sysinfo system = {0};
-    return mmx_syscall(SYS_sysinfo, &system) == 0 && system.freeswap == system.totalswap;
-}
-
 /* Shared pages outlive our page tables. Widens mincore's bytes in place, from the end. */
 static bool read_shared_entries(uint64_t *entries, char *start, size_t count) {
     const unsigned char *is_resident = (unsigned char *)entries;
@@ -108,7 +122,7 @@ static void read_entries(const struct mmx_page_reader *reader, uint64_t *entries
     size_t bytes = count * sizeof *entries;
     bool is_known = kind == MMX_MAPPED_SHARED_MEMORY
                         ? read_shared_entries(entries, start, count)
-                        : kind != MMX_MAPPED_SHARED_FILE &&
+                        : kind != MMX_MAPPED_OPAQUE &&
                               mmx_syscall(SYS_pread64, (long)reader->pagemap, entries, bytes,
                                           ((uintptr_t)start >> mmx_page_shift) * sizeof *entries) ==
                                   (long)bytes;

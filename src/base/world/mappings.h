@@ -9,13 +9,13 @@ enum mmx_mapping_kind {
     MMX_MAPPED_MAIN_STACK,    /* the same */
     MMX_MAPPED_COPY,          /* private, of a file */
     MMX_MAPPED_SHARED_MEMORY, /* of which reading a hole would fill it */
-    MMX_MAPPED_SHARED_FILE,
-    MMX_MAPPED_DEVICE, /* or by the kernel; reading it may have effects */
+    MMX_MAPPED_OPAQUE,        /* such as a shared file: any page may have been written */
+    MMX_MAPPED_DEVICE,        /* or by the kernel; reading it may have effects */
 };
 
 struct mmx_mapping {
     struct mmx_extent extent;
-    bool is_readable, is_writable;
+    bool is_readable, is_writable, is_executable;
     enum mmx_mapping_kind kind;
 };
 
@@ -27,7 +27,7 @@ bool mmx_mappings_each(void (*visit)(const struct mmx_mapping *mapping, void *co
                        void *context);
 
 struct mmx_page_reader {
-    int pagemap;           /* negative if it is out of reach, which only costs time */
+    int pagemap;           /* negative if it is out of reach; every page is then read */
     bool distrusts_access; /* a page that is present may have been made unreadable */
 };
 

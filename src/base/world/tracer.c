@@ -154,8 +154,10 @@ static const char *do_job(struct tracer *tracer) {
     for (size_t i = 1; i < threads.count; i++)
         if (!read_thread(thread_at(i))) return "a thread's registers cannot be read";
     char *saved = registers.items;
-    struct mmx_world world = {
-        threads.items, threads.count, {saved, saved}, tracer->alone->is_forked};
+    struct mmx_world world = *tracer->alone;
+    world.threads = threads.items;
+    world.thread_count = threads.count;
+    world.registers = (struct mmx_extent){saved, saved};
     if (saved) world.registers.end += registers.count;
     return tracer->job(&world, tracer->context);
 }
@@ -226,8 +228,7 @@ const char *mmx_tracer_run(const struct mmx_world *alone, mmx_world_job *job, vo
 }
 
 #else
-/* On aarch64 the kernel overwrites a call's first argument, so a wait could not be taken up again.
- */
+/* On aarch64 the kernel overwrites a call's first argument, so a wait could not be resumed. */
 const char *mmx_tracer_run(const struct mmx_world *alone, mmx_world_job *job, void *context) {
     (void)alone, (void)job, (void)context;
     return "threads can be stopped only on x86-64";

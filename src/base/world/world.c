@@ -4,6 +4,7 @@
 #include "base/process.h"
 #include "base/syscall.h"
 #include "base/world/tracer.h"
+#include <signal.h>
 #include <sys/mman.h>
 
 enum { WIPE_ON_FORK = 18 }; /* MADV_WIPEONFORK, which older headers lack */
@@ -22,6 +23,18 @@ bool mmx_world_prepare(void) {
     return true;
 }
 
+void mmx_world_note_fork(void) {
+    if (!owner) return;
+    *owner = mmx_process_id();
+    is_forked = true;
+}
+
+static void *signal_stack(void) {
+    stack_t stack = {0};
+    (void)mmx_syscall(SYS_sigaltstack, NULL, &stack);
+    return stack.ss_sp;
+}
+
 static bool is_alone(void) {
 #ifdef HAVE_SYS_SINGLE_THREADED_H
     if (__libc_single_threaded) return true;
@@ -33,14 +46,16 @@ static bool is_alone(void) {
 static MMX_NOINLINE const char *run_below(mmx_world_job *job, void *context) {
     struct mmx_stopped_thread self = {.stack_end = __builtin_frame_address(0),
                                       .locals = (char *)&mmx_allocator_depth};
-    struct mmx_world alone = {.threads = &self, .thread_count = 1, .is_forked = is_forked};
+    struct mmx_world alone = {.threads = &self,
+                              .thread_count = 1,
+                              .signal_stack = signal_stack(),
+                              .is_forked = is_forked};
     return is_alone() ? job(&alone, context) : mmx_tracer_run(&alone, job, context);
 }
 
 MMX_NOINLINE const char *mmx_world_run(mmx_world_job *job, void *context) {
     if (!mmx_world_prepare()) return MMX_NO_MEMORY;
-    is_forked |= !*owner;
-    if (!*owner) *owner = mmx_process_id();
+    if (!*owner) mmx_world_note_fork(); /* one that ran no handlers */
     if (*owner != mmx_process_id()) return "a child of vfork cannot stop its parent's threads";
     __builtin_unwind_init();
     const char *problem = run_below(job, context);

@@ -12,9 +12,10 @@ struct mmx_stopped_thread {
 };
 
 struct mmx_world {
-    const struct mmx_stopped_thread *threads; /* the caller is one of them */
+    const struct mmx_stopped_thread *threads; /* the caller is the first */
     size_t thread_count;
     struct mmx_extent registers; /* of the others; the caller's are on its stack */
+    void *signal_stack;          /* the caller's; the kernel does not tell the others' */
     bool is_forked;              /* threads may have vanished in the midst of their work */
 };
 
@@ -29,5 +30,7 @@ const char *mmx_world_run(mmx_world_job *job, void *context);
 
 /* Maps what that needs ahead of time, and notes which process this is. False if it cannot. */
 bool mmx_world_prepare(void);
+/* In the child, so that it is not taken for a child of vfork that it starts. */
+void mmx_world_note_fork(void);
 
 #endif

@@ -8,8 +8,7 @@
 uint64_t mmx_pause_begin(void);
 void mmx_pause_end(uint64_t signal_mask);
 
-/* Zeroes the stack below the caller. Later frames leave gaps, in which an old pointer would count.
- */
+/* Zeroes the stack below the caller. An old pointer would count in the gaps of later frames. */
 void mmx_wipe_stack(void);
 
 #endif

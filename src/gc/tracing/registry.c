@@ -116,8 +116,7 @@ void mmx_registry_mark(struct mmx_marker *marker) {
     for (size_t bucket = 0; (record = record_after(&ranges, record, &bucket));) {
         char *start = (char *)record->entry.key;
         struct mmx_extent range = {start, start + record->amount};
-        /* It may be of any kind, and only this one has every page read. */
-        mmx_marker_defer(marker, range, MMX_MAPPED_SHARED_FILE);
+        mmx_marker_defer(marker, range, MMX_MAPPED_OPAQUE);
         marker->root_bytes += record->amount;
     }
     for (size_t bucket = 0; (record = record_after(&finalizers, record, &bucket));)

@@ -8,6 +8,8 @@
 #include "strategy/plots.h"
 
 #define THREAD_RECORD_BYTES (3 * MMX_KIB) /* at most */
+/* Reading pages that may never have been written takes time, and fills those of shared memory. */
+#define MAX_BLIND_BYTES (1024 * MMX_MIB)
 
 struct root {
     struct mmx_extent extent;
@@ -18,7 +20,7 @@ struct search {
     struct mmx_marker *marker;
     const struct mmx_world *world;
     enum mmx_stack_rule rule;
-    size_t next_ours;
+    size_t next_ours, blind_bytes;
     struct mmx_extent guard; /* the latest mapping that cannot be read */
     char *thread_record;
 };
@@ -39,9 +41,12 @@ static void add_ours(struct mmx_extent extent, void *context) {
         ((struct search *)context)->marker->problem = MMX_NO_MEMORY;
 }
 
-static void add_root(const struct search *search, char *start, char *end,
-                     enum mmx_mapping_kind kind) {
+static void add_root(struct search *search, char *start, char *end, enum mmx_mapping_kind kind) {
     if (start >= end) return;
+    if (kind == MMX_MAPPED_OPAQUE || search->marker->pages.pagemap < 0)
+        search->blind_bytes += (size_t)(end - start);
+    if (search->blind_bytes > MAX_BLIND_BYTES)
+        search->marker->problem = "more than 1 GiB of mappings would have to be read whole";
     struct root *root = mmx_pile_add(&roots, sizeof *root);
     if (root)
         *root = (struct root){{start, end}, kind};
@@ -117,20 +122,22 @@ static char *start_of_live_part(struct search *search, const struct mmx_mapping 
     struct mmx_extent stack = stack_in(search, mapping);
     if (stack.start == stack.end) return stack.start;
     bool has_ended = mapping->kind != MMX_MAPPED_MAIN_STACK && !search->world->is_forked;
+    char *lowest = stack.end; /* one thread's stack may be an array in another's frame */
     for (const struct mmx_stopped_thread *thread = search->world->threads;
          thread < search->world->threads + search->world->thread_count; thread++) {
-        if (mmx_extent_holds(stack, thread->stack_end)) return thread->stack_end;
+        if (mmx_extent_holds(stack, thread->stack_end) && thread->stack_end < lowest)
+            lowest = thread->stack_end;
         /* It may be running on another stack. */
         if (mmx_extent_holds(mapping->extent, thread->locals)) has_ended = false;
     }
-    return has_ended ? stack.end : stack.start;
+    return has_ended || lowest < stack.end ? lowest : stack.start;
 }
 
-/* Data may have been written and then sealed. Only the pagemap finds such pages among a file's. */
-static bool may_hold_pointers(const struct search *search, const struct mmx_mapping *mapping) {
+/* Data may have been written and then sealed. */
+static bool may_hold_pointers(const struct mmx_mapping *mapping) {
     if (mapping->kind == MMX_MAPPED_DEVICE) return false;
     return mapping->is_writable || mapping->kind == MMX_MAPPED_ANONYMOUS ||
-           (mapping->kind == MMX_MAPPED_COPY && search->marker->pages.pagemap >= 0);
+           (mapping->kind == MMX_MAPPED_COPY && !mapping->is_executable);
 }
 
 static void add_mapping(const struct mmx_mapping *mapping, void *context) {
@@ -144,7 +151,7 @@ static void add_mapping(const struct mmx_mapping *mapping, void *context) {
         search->marker->careful_bytes = mmx_page_bytes();
         return;
     }
-    if (!may_hold_pointers(search, mapping)) return;
+    if (!may_hold_pointers(mapping)) return;
     if ((uintptr_t)extent.end >> MMX_WORDS_SHIFT)
         search->marker->problem = "a mapping lies above 48 bits";
     if (search->rule == MMX_LIVE_FRAMES) extent.start = start_of_live_part(search, mapping);
@@ -155,7 +162,7 @@ static void add_mapping(const struct mmx_mapping *mapping, void *context) {
 static void list_roots(struct search search) {
     for (size_t pile_bytes = 0; pile_bytes != mmx_piles_bytes() && !search.marker->problem;) {
         pile_bytes = mmx_piles_bytes();
-        ours.count = roots.count = search.next_ours = 0;
+        ours.count = roots.count = search.next_ours = search.blind_bytes = 0;
         list_ours(&search);
         if (!mmx_mappings_each(add_mapping, &search)) search.marker->problem = MMX_NO_PROC;
     }
@@ -179,6 +186,9 @@ void mmx_mark_roots(struct mmx_marker *marker, const struct mmx_world *world,
         mmx_pages_each_written(&marker->pages, root->extent, root->kind, mark_stretch, marker);
     }
     mark_stretch(world->registers, marker);
+    /* Either stack may be a block to which nothing else points. */
+    mmx_marker_word(marker, world->threads->stack_end);
+    mmx_marker_word(marker, world->signal_stack);
     mmx_accounts_each_owner(mark_owner, marker);
     mmx_registry_mark(marker);
     mmx_marker_finish(marker);
