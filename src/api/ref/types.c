@@ -78,7 +78,7 @@ static struct mmx_holding holding_of(ptrdiff_t bytes, ptrdiff_t blocks) {
 static void add_to_totals(struct mmx_ref_type *type, ptrdiff_t bytes, ptrdiff_t blocks) {
     __atomic_fetch_add(&type->bytes, bytes, __ATOMIC_RELAXED);
     __atomic_fetch_add(&type->blocks, blocks, __ATOMIC_RELAXED);
-    mmx_account_add(type->account, holding_of(bytes, blocks));
+    mmx_account_add(mmx_peek(type->account), holding_of(bytes, blocks));
 }
 
 static struct mmx_tally peek_tally(const struct mmx_tally *tally) {
@@ -90,7 +90,7 @@ static struct mmx_tally peek_tally(const struct mmx_tally *tally) {
 static struct mmx_tally take_tally(struct mmx_ref_type *type, struct mmx_tally *tally) {
     struct mmx_tally was = peek_tally(tally);
     if (!was.bytes && !was.blocks && !was.most_bytes) return was;
-    mmx_account_note_height(type->account, holding_of(was.most_bytes, was.most_blocks));
+    mmx_account_note_height(mmx_peek(type->account), holding_of(was.most_bytes, was.most_blocks));
     mmx_poke(tally->bytes, 0);
     mmx_poke(tally->blocks, 0);
     mmx_poke(tally->most_bytes, 0);
