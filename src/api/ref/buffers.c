@@ -16,7 +16,7 @@ static bool is_shared(const struct mmx_buffer *buffer, const char *call) {
 
 /* The first `size` bytes, of which any new ones are not set. */
 static char *copy_of(const struct mmx_buffer *buffer, size_t size) {
-    struct mmx_ref_type *type = &mmx_ref_types[mmx_ref_type_index(mmx_ref_header_of_(buffer))];
+    struct mmx_ref_type *type = mmx_ref_type_at(mmx_ref_type_index(mmx_ref_header_of_(buffer)));
     if (type->destructor) return mmx_fail_with(EINVAL);
     char *copy = MMX_OWN(mmx_ref_alloc)(type, size);
     return copy ? memcpy(copy, buffer, mmx_min(size, mmx_ref_size(buffer))) : NULL;

@@ -116,7 +116,7 @@ static MMX_NOINLINE void work_off_backlog(struct mmx_ref_header_ *header) {
     backlog.capacity = BACKLOG_ON_STACK;
     mmx_ref_thread.backlog = &backlog;
     for (;; header = backlog.waiting[--backlog.count]) {
-        mmx_ref_types[mmx_ref_type_index(header)].destructor(header + 1);
+        mmx_ref_type_at(mmx_ref_type_index(header))->destructor(header + 1);
         let_go(header);
         if (!backlog.count) break;
     }
@@ -142,7 +142,7 @@ static MMX_NOINLINE void destroy(struct mmx_ref_header_ *header, void (*destruct
 
 MMX_INLINE void finish(const void *object, int64_t counts) {
     struct mmx_ref_header_ *header = mmx_ref_header_of_(object);
-    void (*destructor)(void *) = mmx_ref_types[mmx_ref_type_index(header)].destructor;
+    void (*destructor)(void *) = mmx_ref_type_at(mmx_ref_type_index(header))->destructor;
     if (mmx_likely(counts == MMX_REF_SOLE_)) {
         header->counts = 1;
         if (!destructor) return free_block(header);

@@ -99,7 +99,7 @@ static struct mmx_tally take_tally(struct mmx_ref_type *type, struct mmx_tally *
 }
 
 MMX_NOINLINE void mmx_tally_slowly(size_t type_index, ptrdiff_t bytes, ptrdiff_t blocks) {
-    struct mmx_ref_type *type = &mmx_ref_types[type_index];
+    struct mmx_ref_type *type = mmx_ref_type_at(type_index);
     if (!mmx_ref_thread.tallies && !mmx_ref_thread.has_exited) adopt_tallies();
     struct mmx_tally tally = {0};
     if (mmx_ref_thread.tallies) tally = take_tally(type, &mmx_ref_thread.tallies[type_index]);

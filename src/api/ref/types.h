@@ -34,6 +34,10 @@ extern MMX_HIDDEN MMX_THREAD_LOCAL struct mmx_ref_thread mmx_ref_thread;
 extern MMX_HIDDEN struct mmx_ref_type *mmx_ref_types;
 extern MMX_HIDDEN struct mmx_ref_type *mmx_unnamed_ref_type; /* release, acquire */
 
+static inline struct mmx_ref_type *mmx_ref_type_at(size_t index) {
+    return mmx_peek(mmx_ref_types) + index;
+}
+
 /* The type that NULL stands for. NULL if there is no memory. */
 struct mmx_ref_type *mmx_ref_type_make_unnamed(void);
 /* Aborts in the name of `call` unless the type exists. */
