@@ -6,7 +6,7 @@ typedef struct mmx_supply_chunk chunk;
 /* The first word of a free object or a chunk, whatever else that has been. */
 typedef void *__attribute__((may_alias)) word;
 
-enum { BATCH = MMX_DEPOT_BATCH };
+enum { BATCH = MMX_DEPOT_BATCH, BINS = 64 };
 
 static size_t widest_gap(const struct mmx_depot *depot) {
     return mmx_round_down(depot->align - 1, _Alignof(chunk));
@@ -187,24 +187,55 @@ static char *used_end(const struct mmx_depot *depot, chunk *in) {
     return has_fresh(depot, in) ? depot->fresh : objects_end(depot, in);
 }
 
-static void drop_unused_chunks(struct mmx_depot *depot) {
-    sort(depot);
-    word *first_free = &depot->loose;
-    for (chunk **link = &depot->supply.newest; *link;) {
-        char *end = used_end(depot, *link);
-        size_t out_bytes = (size_t)(end - first_object(depot, *link));
-        word *next_free = first_free;
-        for (; *next_free && (uintptr_t)*next_free < (uintptr_t)end; next_free = *next_free)
-            out_bytes -= depot->object_bytes;
-        if (out_bytes) {
-            first_free = next_free;
-            link = &(*link)->next;
-            continue;
-        }
-        *first_free = *next_free;
-        if (has_fresh(depot, *link)) depot->fresh = depot->fresh_end = NULL;
-        mmx_supply_drop(&depot->supply, link);
+/* A run of chunks in the order of their addresses, and their free objects. */
+struct bin {
+    chunk *first;
+    size_t chunk_count, object_count;
+    void *objects, *last_object;
+};
+
+static void add_to_bin(struct bin *bins, size_t count, void *object) {
+    for (size_t half; (half = count / 2); count -= half)
+        bins += (uintptr_t)bins[half].first < (uintptr_t)object ? half : 0;
+    if (!bins->object_count++) bins->last_object = object;
+    push(&bins->objects, object);
+}
+
+static void keep_or_drop(struct mmx_depot *depot, const struct bin *bin) {
+    chunk *in = bin->first;
+    in->next = depot->supply.newest;
+    depot->supply.newest = in;
+    if (first_object(depot, in) + bin->object_count * depot->object_bytes == used_end(depot, in)) {
+        if (has_fresh(depot, in)) depot->fresh = depot->fresh_end = NULL;
+        mmx_supply_drop(&depot->supply, &depot->supply.newest);
+    } else if (bin->objects) {
+        *(word *)bin->last_object = depot->loose;
+        depot->loose = bin->objects;
     }
+}
+
+/* Divides the bin, and the depot's batches, until each chunk has its own. Up to about 1 GiB, that
+ * visits each object once. */
+// NOLINTNEXTLINE(misc-no-recursion): each level has BINS times fewer chunks
+static void sift(struct mmx_depot *depot, struct bin whole) {
+    struct bin bins[BINS];
+    size_t count = 0, chunks_each = (whole.chunk_count + BINS - 1) / BINS;
+    for (size_t i = 0; i < whole.chunk_count; i++, whole.first = whole.first->next) {
+        if (i % chunks_each == 0) bins[count++] = (struct bin){.first = whole.first};
+        bins[count - 1].chunk_count++;
+    }
+    for (void *objects[BATCH + 1]; depot->batches;)
+        for (size_t i = take_batch(depot, objects); i--;) add_to_bin(bins, count, objects[i]);
+    while (whole.objects) add_to_bin(bins, count, pop(&whole.objects));
+    while (count--)
+        bins[count].chunk_count > 1 ? sift(depot, bins[count]) : keep_or_drop(depot, &bins[count]);
+}
+
+static void drop_unused_chunks(struct mmx_depot *depot) {
+    struct bin whole = {.first = sorted(depot->supply.newest), .objects = depot->loose};
+    for (const chunk *in = whole.first; in; in = in->next) whole.chunk_count++;
+    depot->supply.newest = depot->loose = NULL;
+    if (whole.chunk_count) sift(depot, whole);
 }
 
 size_t mmx_depot_trim(struct mmx_depot *depot) {

@@ -135,6 +135,28 @@ START_TEST(a_backing_that_runs_out_is_used_to_its_end) {
 }
 END_TEST
 
+static void *lend_a_little(void *context, size_t size) {
+    return size < 200 ? backing_of(context).allocate(context, size) : NULL;
+}
+
+START_TEST(a_trim_finds_the_unused_among_thousands_of_chunks) {
+    enum { OBJECTS = 5000 };
+    static struct block blocks[OBJECTS];
+    struct lender lender = {.budget_bytes = SIZE_MAX};
+    struct mmx_pool_options options = {.size = 120, .backing = backing_of(&lender)};
+    options.backing.allocate = lend_a_little;
+    struct mmx_pool *pool = pool_with(options);
+    for (size_t i = 0; i < OBJECTS; i++) blocks[i] = filled(mmx_pool_alloc(pool), 120);
+    size_t held = lender.out_bytes;
+    for (size_t i = 0; i < OBJECTS; i++)
+        if (i * 7 % OBJECTS % 5) mmx_pool_free(pool, blocks[i * 7 % OBJECTS].start);
+    expect(mmx_pool_trim(pool) == held / 5 * 4 && lender.out_bytes == held / 5);
+    for (size_t i = 0; i < OBJECTS; i += 5) expect(is_intact(blocks[i]));
+    clear_and_destroy(pool);
+    expect(lender.out_bytes == 0);
+}
+END_TEST
+
 START_TEST(a_pool_sits_on_a_region) {
     char buffer[16 * KIB];
     struct mmx_region *region = mmx_region_create(
@@ -265,6 +287,7 @@ void add_pool_tests(TCase *tests) {
     tcase_add_loop_test(tests, without_reuse_no_address_comes_twice, 0, KINDS);
     tcase_add_loop_test(tests, trim_gives_back_all_but_the_chunks_of_live_objects, 0, 2);
     tcase_add_loop_test(tests, a_backing_that_runs_out_is_used_to_its_end, 0, 2);
+    tcase_add_test(tests, a_trim_finds_the_unused_among_thousands_of_chunks);
     tcase_add_test(tests, a_pool_sits_on_a_region);
     tcase_add_loop_test(tests, the_report_shows_a_pool_by_name, 0, KINDS);
     if (!is_debug_strategy())
