@@ -1,7 +1,7 @@
 /* blocks.h - single blocks of the collector's heap, each under its lock. */
 #ifndef MMX_GC_BLOCKS_H
 #define MMX_GC_BLOCKS_H
-#include "strategy/collected/slabs.h"
+#include "strategy/collected/slots.h"
 
 /* Zeroed, unless it is a leaf. NULL if out of memory. */
 void *mmx_gc_block_take(enum mmx_gc_kind kind, const struct mmx_request *request);

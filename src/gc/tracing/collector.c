@@ -8,6 +8,7 @@
 #include "gc/tracing/roots.h"
 #include "report/accounts/accounts.h"
 #include "report/watch.h"
+#include "strategy/collected/sweep.h"
 
 #define DEFAULT_MIN_GROWTH_BYTES (4 * MMX_MIB)
 enum { DEFAULT_GROWTH_PERCENT = 100 };

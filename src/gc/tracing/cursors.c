@@ -1,6 +1,7 @@
 #include "gc/tracing/cursors.h"
 #include "gc/tracing/collector.h"
 #include "space/meta.h"
+#include "strategy/collected/slots.h"
 #include <pthread.h>
 #include <string.h>
 

@@ -11,8 +11,6 @@ static struct mmx_chunks books;
 static struct mmx_gc_slab *open_slabs[MMX_GC_KINDS][MMX_GC_CLASSES];
 static struct mmx_gc_slab *full_slabs, *spare_slabs;
 static bool has_filled_slab[MMX_GC_CLASSES]; /* of malloc's */
-/* Over all single blocks: no block records its request, so rounding is estimated from these. */
-static size_t taken_bytes, slack_bytes;
 
 static void list(struct mmx_gc_slab *slab, struct mmx_gc_slab **head) {
     slab->link = head;
@@ -30,31 +28,12 @@ static struct mmx_gc_slab **open_list(const struct mmx_gc_slab *slab) {
     return &open_slabs[slab->kind][slab->class];
 }
 
-static bool claim_pages(const struct mmx_gc_slab *slab, char *start, size_t size,
-                        struct mmx_claim *claim) {
-    if (!mmx_pages_claim(&mmx_gc_heap.keeper, start, size, claim)) return false;
-    mmx_bump(mmx_gc_heap.counts[slab->kind].busy_bytes, claim->busy_bytes);
-    return true;
-}
-
-static void idle_pages(const struct mmx_gc_slab *slab, const char *start, const char *end) {
-    mmx_bump(mmx_gc_heap.counts[slab->kind].busy_bytes,
-             -mmx_pages_idle(&mmx_gc_heap.keeper, start, end));
-}
-
-/* `count` may have wrapped below zero. */
-static void count_slots(struct mmx_gc_slab *slab, size_t count) {
-    slab->in_use = (uint16_t)(slab->in_use + count);
-    mmx_bump(mmx_gc_heap.counts[slab->kind].blocks, count);
-    mmx_bump(mmx_gc_heap.counts[slab->kind].bytes, count * slab->slot_bytes);
-}
-
-static char *run_end(const struct mmx_gc_slab *slab) {
+char *mmx_gc_run_end(const struct mmx_gc_slab *slab) {
     return mmx_range_end(mmx_unit_of(slab->run)->run);
 }
 
 static void point_units(const struct mmx_gc_slab *slab, void *to) {
-    for (char *at = slab->run, *end = run_end(slab); at < end; at += MMX_UNIT_BYTES)
+    for (char *at = slab->run, *end = mmx_gc_run_end(slab); at < end; at += MMX_UNIT_BYTES)
         mmx_unit_of(at)->slab = to;
 }
 
@@ -80,7 +59,7 @@ static void delete_record(struct mmx_gc_slab *slab) {
 
 /* The slab is in no list. */
 static void drop_slab(struct mmx_gc_slab *slab) {
-    idle_pages(slab, slab->run, run_end(slab));
+    mmx_gc_idle_pages(slab, slab->run, mmx_gc_run_end(slab));
     point_units(slab, NULL);
     mmx_run_give(slab->run);
     delete_record(slab);
@@ -101,11 +80,17 @@ static struct mmx_gc_slab *new_slab(enum mmx_gc_kind kind, size_t capacity, size
     size_t unit = (uintptr_t)slab->run >> MMX_UNIT_SHIFT;
     if (!mmx_gc_heap.low_unit || unit < mmx_gc_heap.low_unit) mmx_gc_heap.low_unit = unit;
     mmx_gc_heap.end_unit =
-        mmx_max(mmx_gc_heap.end_unit, (uintptr_t)run_end(slab) >> MMX_UNIT_SHIFT);
+        mmx_max(mmx_gc_heap.end_unit, (uintptr_t)mmx_gc_run_end(slab) >> MMX_UNIT_SHIFT);
     return slab;
 }
 
-static void keep_as_spare(struct mmx_gc_slab *slab) {
+void mmx_gc_slab_remove(struct mmx_gc_slab *slab) {
+    unlist(slab);
+    drop_slab(slab);
+}
+
+void mmx_gc_slab_keep_as_spare(struct mmx_gc_slab *slab) {
+    unlist(slab);
     mmx_bump(mmx_gc_heap.counts[slab->kind].busy_bytes, -MMX_UNIT_BYTES);
     mmx_bump(mmx_gc_heap.spare_bytes, MMX_UNIT_BYTES);
     list(slab, &spare_slabs);
@@ -146,7 +131,7 @@ static MMX_NOINLINE struct mmx_gc_slab *add_class_slab(enum mmx_gc_kind kind, si
             : new_slab(kind, capacity, MMX_UNIT_BYTES, expected_use(kind, class));
     if (!slab) return NULL;
     struct mmx_claim claim;
-    if (kind != MMX_GC_MALLOC && !claim_pages(slab, slab->run, MMX_UNIT_BYTES, &claim)) {
+    if (kind != MMX_GC_MALLOC && !mmx_gc_claim_pages(slab, slab->run, MMX_UNIT_BYTES, &claim)) {
         drop_slab(slab);
         return NULL;
     }
@@ -159,19 +144,27 @@ static MMX_NOINLINE struct mmx_gc_slab *add_class_slab(enum mmx_gc_kind kind, si
     return slab;
 }
 
-static struct mmx_gc_slab *open_slab(enum mmx_gc_kind kind, size_t class) {
+struct mmx_gc_slab *mmx_gc_slab_open(enum mmx_gc_kind kind, size_t class) {
     return open_slabs[kind][class] ? open_slabs[kind][class] : add_class_slab(kind, class);
 }
 
-static uint64_t free_bits(struct mmx_gc_slab *slab, size_t word) {
-    unsigned last = (unsigned)mmx_min(slab->capacity - word * 64, 64) - 1;
-    return ~mmx_gc_used_bits(slab)[word] & mmx_bit_range(0, last);
+struct mmx_gc_slab *mmx_gc_slab_add_lone(enum mmx_gc_kind kind, const struct mmx_request *request,
+                                         struct mmx_claim *claim) {
+    /* No lone slot grows past its run, and room costs only addresses. */
+    size_t room = request->room > request->size ? 2 * request->room : request->size;
+    size_t gap = request->align > MMX_UNIT_BYTES ? request->align - MMX_UNIT_BYTES : 0;
+    struct mmx_gc_slab *slab =
+        new_slab(kind, 1, gap + room, request->zeroed ? MMX_USE_SPARSE : MMX_USE_UNKNOWN);
+    if (!slab) return NULL;
+    slab->class = MMX_GC_LONE;
+    slab->start = mmx_align_up(slab->run, request->align);
+    slab->bytes = slab->slot_bytes = mmx_round_up(request->size, mmx_page_bytes());
+    if (mmx_gc_claim_pages(slab, slab->start, slab->bytes, claim)) return slab;
+    drop_slab(slab);
+    return NULL;
 }
 
-static void count_taken(struct mmx_gc_slab *slab, size_t count) {
-    count_slots(slab, count);
-    mmx_bump(mmx_gc_heap.allocated_bytes, count * slab->slot_bytes);
-    if (slab->in_use < slab->capacity) return;
+void mmx_gc_slab_close(struct mmx_gc_slab *slab) {
     if (slab->class != MMX_GC_LONE) {
         has_filled_slab[slab->class] |= slab->kind == MMX_GC_MALLOC;
         unlist(slab);
@@ -179,209 +172,32 @@ static void count_taken(struct mmx_gc_slab *slab, size_t count) {
     list(slab, &full_slabs);
 }
 
-static struct mmx_gc_slot take_of_class(enum mmx_gc_kind kind, size_t class,
-                                        struct mmx_claim *claim) {
-    struct mmx_gc_slab *slab = open_slab(kind, class);
-    if (!slab) return (struct mmx_gc_slot){0};
-    while (!~mmx_gc_used_bits(slab)[slab->first_open_word]) slab->first_open_word++;
-    size_t word = slab->first_open_word;
-    struct mmx_gc_slot slot = {slab, word * 64 + mmx_lowest_bit(~mmx_gc_used_bits(slab)[word])};
-    return claim_pages(slab, mmx_gc_slot_start(slot), slab->slot_bytes, claim)
-               ? slot
-               : (struct mmx_gc_slot){0};
-}
-
-static MMX_NOINLINE struct mmx_gc_slot
-take_lone(enum mmx_gc_kind kind, const struct mmx_request *request, struct mmx_claim *claim) {
-    /* No lone slot grows past its run, and room costs only addresses. */
-    size_t room = request->room > request->size ? 2 * request->room : request->size;
-    size_t gap = request->align > MMX_UNIT_BYTES ? request->align - MMX_UNIT_BYTES : 0;
-    struct mmx_gc_slab *slab =
-        new_slab(kind, 1, gap + room, request->zeroed ? MMX_USE_SPARSE : MMX_USE_UNKNOWN);
-    if (!slab) return (struct mmx_gc_slot){0};
-    slab->class = MMX_GC_LONE;
-    slab->start = mmx_align_up(slab->run, request->align);
-    slab->bytes = slab->slot_bytes = mmx_round_up(request->size, mmx_page_bytes());
-    if (claim_pages(slab, slab->start, slab->bytes, claim)) return (struct mmx_gc_slot){slab, 0};
-    drop_slab(slab);
-    return (struct mmx_gc_slot){0};
-}
-
-/* Rounding up to a class keeps a size a multiple of its alignment. */
-struct mmx_gc_slot mmx_gc_slot_take(enum mmx_gc_kind kind, const struct mmx_request *request,
-                                    struct mmx_claim *claim) {
-    size_t bytes = mmx_round_up(request->room, request->align);
-    struct mmx_gc_slot slot = bytes > MMX_GC_CLASS_MAX_BYTES
-                                  ? take_lone(kind, request, claim)
-                                  : take_of_class(kind, mmx_bin_of(bytes - 1), claim);
-    if (!slot.slab) return slot;
-    mmx_gc_used_bits(slot.slab)[slot.index / 64] |= (uint64_t)1 << slot.index % 64;
-    count_taken(slot.slab, 1);
-    mmx_bump(taken_bytes, slot.slab->slot_bytes);
-    mmx_bump(slack_bytes, slot.slab->slot_bytes - request->size + (kind == MMX_GC_MALLOC));
-    return slot;
-}
-
-bool mmx_gc_batch_take(enum mmx_gc_kind kind, size_t class, struct mmx_gc_batch *batch) {
-    struct mmx_gc_slab *slab = open_slab(kind, class);
-    if (!slab) return false;
-    size_t word = slab->first_open_word, count = 0;
-    while (!free_bits(slab, word)) word++;
-    batch->slab = slab;
-    batch->first_word = word;
-    batch->word_count = mmx_min(mmx_gc_words(slab) - word, MMX_GC_BATCH_WORDS);
-    for (size_t i = 0; i < batch->word_count; i++, word++) {
-        batch->words[i] = free_bits(slab, word);
-        mmx_gc_used_bits(slab)[word] |= batch->words[i];
-        count += mmx_count_bits(batch->words[i]);
-    }
-    slab->first_open_word = (uint16_t)word;
-    count_taken(slab, count);
-    return true;
-}
-
-static bool is_used(struct mmx_gc_slot slot) {
-    return mmx_gc_used_bits(slot.slab)[slot.index / 64] >> slot.index % 64 & 1;
-}
-
-bool mmx_gc_find_block(const void *block, struct mmx_gc_slot *slot, enum mmx_fault *fault) {
-    *slot = (uintptr_t)block >> MMX_UNIT_SHIFT < mmx_gc_heap.end_unit ? mmx_gc_slot_around(block)
-                                                                      : (struct mmx_gc_slot){0};
-    if (!slot->slab) {
-        *fault = !mmx_map_is_ours(block)   ? MMX_FAULT_FOREIGN
-                 : mmx_page_is_busy(block) ? MMX_FAULT_INTERIOR
-                                           : MMX_FAULT_FREED;
-        return false;
-    }
-    bool is_start = mmx_gc_slot_start(*slot) == block;
-    *fault = is_start ? MMX_FAULT_FREED : MMX_FAULT_INTERIOR;
-    return is_start && is_used(*slot);
-}
-
-static bool is_page_free(struct mmx_gc_slab *slab, size_t offset) {
-    size_t first = mmx_slot_at(offset, slab->reciprocal);
-    size_t last =
-        mmx_slot_at(mmx_min(offset + mmx_page_bytes(), slab->bytes) - 1, slab->reciprocal);
-    for (size_t word = first / 64; word <= last / 64; word++)
-        if (mmx_gc_used_bits(slab)[word] &
-            mmx_bit_range(word == first / 64 ? first % 64 : 0, word == last / 64 ? last % 64 : 63))
-            return false;
-    return true;
-}
-
-static void idle_free_pages(struct mmx_gc_slab *slab, size_t offset, size_t end) {
-    for (offset = mmx_round_down(offset, mmx_page_bytes()); offset < end;
-         offset += mmx_page_bytes())
-        if (is_page_free(slab, offset))
-            idle_pages(slab, slab->start + offset, slab->start + offset + mmx_page_bytes());
-}
-
-/* A class's only open slab stays, so that a loop of malloc and free does not churn runs. */
-void mmx_gc_slot_give(struct mmx_gc_slot slot) {
-    struct mmx_gc_slab *slab = slot.slab;
-    bool was_full = slab->in_use == slab->capacity;
-    mmx_gc_used_bits(slab)[slot.index / 64] &= ~((uint64_t)1 << slot.index % 64);
-    count_slots(slab, (size_t)-1);
-    mmx_bump(mmx_gc_heap.freed_bytes, slab->slot_bytes);
-    if (slab->class == MMX_GC_LONE) mmx_huge_observe(slab->start, slab->bytes);
-    if (!slab->in_use && (slab->class == MMX_GC_LONE || slab->next || *open_list(slab) != slab)) {
-        unlist(slab);
-        return drop_slab(slab);
-    }
-    slab->first_open_word = (uint16_t)mmx_min(slab->first_open_word, slot.index / 64);
-    if (slab->kind == MMX_GC_MALLOC)
-        idle_free_pages(slab, slot.index * slab->slot_bytes, (slot.index + 1) * slab->slot_bytes);
-    if (!was_full) return;
+void mmx_gc_slab_reopen(struct mmx_gc_slab *slab) {
     unlist(slab);
     list(slab, open_list(slab));
 }
 
-bool mmx_gc_slot_fit(struct mmx_gc_slot slot, size_t size) {
-    struct mmx_gc_slab *slab = slot.slab;
-    size_t bytes = mmx_round_up(size, mmx_page_bytes());
-    if (bytes > (size_t)(run_end(slab) - slab->start)) return false;
-    char *end = slab->start + slab->bytes;
-    if (bytes > slab->bytes) {
-        struct mmx_claim claim;
-        if (!claim_pages(slab, end, bytes - slab->bytes, &claim)) return false;
-        mmx_pages_zero(end, bytes - slab->bytes, &claim);
-        mmx_bump(mmx_gc_heap.allocated_bytes, bytes - slab->bytes);
-    } else {
-        idle_pages(slab, slab->start + bytes, end);
-        mmx_bump(mmx_gc_heap.freed_bytes, slab->bytes - bytes);
-    }
-    mmx_bump(mmx_gc_heap.counts[slab->kind].bytes, bytes - slab->bytes);
-    slab->bytes = slab->slot_bytes = bytes;
-    return true;
+bool mmx_gc_slab_is_only_open_one(const struct mmx_gc_slab *slab) {
+    return slab->class != MMX_GC_LONE && !slab->next && *open_list(slab) == slab;
 }
 
-/* `visit` may move the slab to an open list, or drop it. */
-static void each_in(struct mmx_gc_slab *slab, void (*visit)(struct mmx_gc_slab *, const void *),
-                    const void *context) {
+static void each_in(struct mmx_gc_slab *slab, mmx_gc_slab_visitor *visit, const void *context) {
     for (struct mmx_gc_slab *next; slab; slab = next) {
         next = slab->next;
         visit(slab, context);
     }
 }
 
-static void each_slab(void (*visit)(struct mmx_gc_slab *, const void *), const void *context) {
+void mmx_gc_each_slab(mmx_gc_slab_visitor *visit, const void *context) {
     for (size_t kind = 0; kind < MMX_GC_KINDS; kind++)
         for (size_t class = 0; class < MMX_GC_CLASSES; class ++)
             each_in(open_slabs[kind][class], visit, context);
     each_in(full_slabs, visit, context);
 }
 
-static void unmark(struct mmx_gc_slab *slab, const void *unused) {
-    (void)unused;
-    memcpy(slab->unmarked, mmx_gc_used_bits(slab), mmx_gc_words(slab) * sizeof(uint64_t));
-}
-
-void mmx_gc_unmark_all(void) {
-    each_slab(unmark, NULL);
-}
-
-typedef void forgetter(const void *block);
-
-static size_t free_unmarked(struct mmx_gc_slab *slab, forgetter *forget) {
-    uint64_t *used = mmx_gc_used_bits(slab);
-    size_t count = 0;
-    for (size_t word = 0, words = mmx_gc_words(slab); word < words; word++) {
-        uint64_t dead = slab->unmarked[word];
-        if (!dead) continue;
-        for (uint64_t left = dead; forget && left; left &= left - 1)
-            forget(mmx_gc_slot_start((struct mmx_gc_slot){slab, word * 64 + mmx_lowest_bit(left)}));
-        count += ~dead ? mmx_count_bits(dead) : 64;
-        used[word] ^= dead;
-        slab->unmarked[word] = 0;
-    }
-    return count;
-}
-
-static void sweep(struct mmx_gc_slab *slab, const void *forget) {
-    bool is_mallocs = slab->kind == MMX_GC_MALLOC, was_full = slab->in_use == slab->capacity;
-    size_t count = free_unmarked(slab, is_mallocs ? *(forgetter *const *)forget : NULL);
-    if (!count) return;
-    count_slots(slab, -count);
-    slab->first_open_word = 0;
-    if (!slab->in_use) {
-        unlist(slab);
-        return is_mallocs || slab->class == MMX_GC_LONE ? drop_slab(slab) : keep_as_spare(slab);
-    }
-    if (is_mallocs) idle_free_pages(slab, 0, slab->bytes);
-    if (!was_full) return;
-    unlist(slab);
-    list(slab, open_list(slab));
-}
-
-void mmx_gc_sweep(forgetter *forget) {
-    each_slab(sweep, &forget);
-}
-
 static void drop_if_empty(struct mmx_gc_slab *slab, const void *unused) {
     (void)unused;
-    if (slab->in_use) return;
-    unlist(slab);
-    drop_slab(slab);
+    if (!slab->in_use) mmx_gc_slab_remove(slab);
 }
 
 void mmx_gc_drop_spares(size_t kept_bytes) {
@@ -392,7 +208,7 @@ void mmx_gc_heap_give_up(void) {
     if (!mmx_peek(books.keeper)) return;
     mmx_gc_lock();
     mmx_gc_drop_spares(0);
-    each_slab(drop_if_empty, NULL);
+    mmx_gc_each_slab(drop_if_empty, NULL);
     mmx_lock(&books_keeper.lock);
     mmx_chunks_drop_spare(&books);
     mmx_unlock(&books_keeper.lock);
@@ -409,7 +225,8 @@ void mmx_gc_heap_count(struct mmx_census *census) {
         row.requested += bytes;
         row.holes += mmx_max(mmx_peek(count->busy_bytes), bytes) - bytes;
     }
-    double slack = (double)mmx_peek(slack_bytes) / (double)mmx_max(mmx_peek(taken_bytes), 1);
+    double slack = (double)mmx_peek(mmx_gc_heap.slack_bytes) /
+                   (double)mmx_max(mmx_peek(mmx_gc_heap.taken_bytes), 1);
     row.rounding = mmx_min(
         (size_t)(slack * (double)mmx_peek(mmx_gc_heap.counts[MMX_GC_MALLOC].bytes)), row.requested);
     row.requested -= row.rounding;
@@ -430,7 +247,7 @@ static void walk_slab(struct mmx_gc_slab *slab, const void *context) {
     const struct walk *walk = context;
     if (slab->kind != walk->kind) return;
     for (struct mmx_gc_slot slot = {slab, 0}; slot.index < slab->capacity; slot.index++) {
-        bool is_live = is_used(slot);
+        bool is_live = mmx_gc_slot_is_used(slot);
         mmx_visit(walk->visitor,
                   (struct mmx_piece){.kind = is_live ? MMX_PIECE_LIVE : MMX_PIECE_GAP,
                                      .start = mmx_gc_slot_start(slot),
@@ -440,7 +257,7 @@ static void walk_slab(struct mmx_gc_slab *slab, const void *context) {
 }
 
 void mmx_gc_heap_walk(enum mmx_gc_kind kind, const struct mmx_visitor *visitor) {
-    each_slab(walk_slab, &(struct walk){kind, visitor});
+    mmx_gc_each_slab(walk_slab, &(struct walk){kind, visitor});
 }
 
 void mmx_gc_heap_each_lock(mmx_lock_action *action) {

@@ -45,6 +45,8 @@ struct mmx_gc_heap {
     size_t spare_bytes;     /* empty slabs that wait for the next cycle */
     size_t allocated_bytes; /* ever */
     size_t freed_bytes;     /* ever, by the program itself */
+    /* Over all single blocks: no block records its request, so rounding is estimated from these. */
+    size_t taken_bytes, slack_bytes;
     /* No slab has ever been outside these. As addresses, they would keep blocks alive. */
     size_t low_unit, end_unit;
 };
@@ -95,29 +97,50 @@ MMX_INLINE struct mmx_gc_slot mmx_gc_slot_around(const char *address) {
         slab, slab ? mmx_slot_at((size_t)(address - slab->start), slab->reciprocal) : 0};
 }
 
-/* Takes any address. Says what is wrong unless a block starts there. */
-bool mmx_gc_find_block(const void *block, struct mmx_gc_slot *slot, enum mmx_fault *fault);
+static inline bool mmx_gc_slot_is_used(struct mmx_gc_slot slot) {
+    return mmx_gc_used_bits(slot.slab)[slot.index / 64] >> slot.index % 64 & 1;
+}
 
-/* One block, of which `claim` says how much may not be zero. No slab if out of memory. */
-struct mmx_gc_slot mmx_gc_slot_take(enum mmx_gc_kind kind, const struct mmx_request *request,
-                                    struct mmx_claim *claim);
-void mmx_gc_slot_give(struct mmx_gc_slot slot);
-/* Makes a lone slot hold `size` bytes, if its run has the room. */
-bool mmx_gc_slot_fit(struct mmx_gc_slot slot, size_t size);
+static inline bool mmx_gc_claim_pages(const struct mmx_gc_slab *slab, char *start, size_t size,
+                                      struct mmx_claim *claim) {
+    if (!mmx_pages_claim(&mmx_gc_heap.keeper, start, size, claim)) return false;
+    mmx_bump(mmx_gc_heap.counts[slab->kind].busy_bytes, claim->busy_bytes);
+    return true;
+}
 
-/* Slots that are in use from now on, for one thread to hand out. */
-#define MMX_GC_BATCH_WORDS 16
-struct mmx_gc_batch {
-    struct mmx_gc_slab *slab;
-    size_t first_word, word_count;
-    uint64_t words[MMX_GC_BATCH_WORDS];
-};
-/* Not for MMX_GC_MALLOC. False if out of memory. */
-bool mmx_gc_batch_take(enum mmx_gc_kind kind, size_t class, struct mmx_gc_batch *batch);
+static inline void mmx_gc_idle_pages(const struct mmx_gc_slab *slab, const char *start,
+                                     const char *end) {
+    mmx_bump(mmx_gc_heap.counts[slab->kind].busy_bytes,
+             -mmx_pages_idle(&mmx_gc_heap.keeper, start, end));
+}
 
-void mmx_gc_unmark_all(void);
-/* Frees what is unmarked. `forget` may be NULL, and is shown each such block of malloc's first. */
-void mmx_gc_sweep(void (*forget)(const void *block));
+/* `count` may have wrapped below zero. */
+static inline void mmx_gc_count_slots(struct mmx_gc_slab *slab, size_t count) {
+    slab->in_use = (uint16_t)(slab->in_use + count);
+    mmx_bump(mmx_gc_heap.counts[slab->kind].blocks, count);
+    mmx_bump(mmx_gc_heap.counts[slab->kind].bytes, count * slab->slot_bytes);
+}
+
+char *mmx_gc_run_end(const struct mmx_gc_slab *slab);
+
+/* One with a free slot. These two give NULL if out of memory. */
+struct mmx_gc_slab *mmx_gc_slab_open(enum mmx_gc_kind kind, size_t class);
+/* Its pages are claimed, and it must be closed next. */
+struct mmx_gc_slab *mmx_gc_slab_add_lone(enum mmx_gc_kind kind, const struct mmx_request *request,
+                                         struct mmx_claim *claim);
+
+/* When it has become full, and when it has ceased to be. */
+void mmx_gc_slab_close(struct mmx_gc_slab *slab);
+void mmx_gc_slab_reopen(struct mmx_gc_slab *slab);
+bool mmx_gc_slab_is_only_open_one(const struct mmx_gc_slab *slab);
+/* Either may follow when it is empty. */
+void mmx_gc_slab_remove(struct mmx_gc_slab *slab);
+void mmx_gc_slab_keep_as_spare(struct mmx_gc_slab *slab);
+
+/* Visits all but the spares. The visitor may reopen or remove its slab. */
+typedef void mmx_gc_slab_visitor(struct mmx_gc_slab *slab, const void *context);
+void mmx_gc_each_slab(mmx_gc_slab_visitor *visit, const void *context);
+
 /* Lets go of all but `kept_bytes` of them. */
 void mmx_gc_drop_spares(size_t kept_bytes);
 
