@@ -312,6 +312,20 @@ static void *collect_only(void *unused) {
     return unused;
 }
 
+static void *collect_repeatedly(void *unused) {
+    for (int i = 0; i < COLLECTIONS; i++) collect_only(NULL);
+    return unused;
+}
+
+START_TEST(waiting_for_anothers_collection_is_not_a_second_pause) {
+    pthread_t threads[4];
+    long start_ms = now_ms();
+    for (size_t i = 0; i < MMX_COUNT(threads); i++) threads[i] = start(collect_repeatedly, NULL);
+    for (size_t i = 0; i < MMX_COUNT(threads); i++) finish(threads[i]);
+    ck_assert_int_le((long)(mmx_gc_stats().pause_ns / NS_PER_MS), now_ms() - start_ms);
+}
+END_TEST
+
 static MMX_NOINLINE void wait_below(const pthread_attr_t *attributes) {
     void *volatile blocks[1024]; /* only the lowest are used, well below the other's stack */
     pthread_t thread;
@@ -403,6 +417,7 @@ Suite *test_suite(void) {
     tcase_add_test(tests, threads_allocate_end_and_fork_while_others_collect);
     tcase_add_test(tests, the_main_thread_may_have_ended);
     tcase_add_test(tests, a_forked_child_is_not_mistaken_for_its_own_child_of_vfork);
+    tcase_add_test(tests, waiting_for_anothers_collection_is_not_a_second_pause);
     tcase_add_test(tests, a_thread_may_run_on_an_array_in_anothers_frame);
     tcase_add_test(tests, a_collection_that_would_read_a_vast_file_is_skipped_aloud);
     tcase_add_test(tests, a_collection_without_roots_is_skipped_aloud);

@@ -155,7 +155,8 @@ static void count_collection(uint64_t pause_ns) {
 }
 
 /* Every lock is held. Returns the problem, if it is one that the user has not just been told of. */
-static const char *collect_now(uint64_t start_ns, enum mmx_collection *result) {
+static const char *collect_now(enum mmx_collection *result) {
+    uint64_t start_ns = mmx_clock_ns();
     mmx_collector_note_growth();
     const char *problem = mmx_world_run(mark_and_sweep, NULL);
     if (problem) collector.work_bytes = holding(NULL).used_bytes; /* so that attempts grow apart */
@@ -188,10 +189,9 @@ static bool is_disabled(void) {
 static MMX_NOINLINE enum mmx_collection pause_and_collect(bool only_if_due) {
     enum mmx_collection result = MMX_COLLECTION_DISABLED;
     const char *news = NULL;
-    uint64_t start_ns = mmx_clock_ns();
     uint64_t signal_mask = mmx_pause_begin();
     /* Another thread may have had the locks first. */
-    if (!collector.disablers && (!only_if_due || is_due())) news = collect_now(start_ns, &result);
+    if (!collector.disablers && (!only_if_due || is_due())) news = collect_now(&result);
     mmx_pause_end(signal_mask);
     if (news) tell(news);
     return result;
