@@ -221,7 +221,10 @@ MMX_EXPORT void *valloc(size_t size) {
     return allocate_aligned(size, mmx_page_bytes());
 }
 
-MMX_EXPORT void *pvalloc(size_t size) {
+/* Not every libc declares it. */
+MMX_EXPORT void *pvalloc(size_t size); // NOLINT(readability-redundant-declaration)
+
+void *pvalloc(size_t size) {
     mmx_ensure_started();
     if (size > PTRDIFF_MAX) return run_out(size);
     return allocate_aligned(mmx_round_up(size, mmx_page_bytes()), mmx_page_bytes());

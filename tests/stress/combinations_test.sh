@@ -19,7 +19,7 @@ while IFS=, read -r strategy align stats limit profile; do
     echo "== ${settings[*]}"
     env "${settings[@]}" "$preload" "$TEST_BUILD/stress/stress" 12000 operations \
         </dev/null >stdout 2>stderr || fail "exit status $?:" "$(cat stderr)"
-    reports=$(grep -c '^mmx: stress .*exit 0' stderr) || true
+    reports=$(grep -c '^mmx: stress (pid' stderr) || true
     [[ $stats == off ]] && expected=0 || expected=1
     ((reports == expected)) || fail "$reports reports:" "$(cat stderr)"
 done < <(combinations | awk -v every="$every" 'NR % every == 0')

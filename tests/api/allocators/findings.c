@@ -1,6 +1,6 @@
 /* What the debug strategy says of each misuse. */
 #include "api/allocators/common.h"
-#include <malloc.h>
+#include "support/extensions.h"
 
 static struct mmx_pool *pool, *other_pool, *backed_pool;
 static struct mmx_region *region;

@@ -152,10 +152,16 @@ static void filter(unsigned one, unsigned another, unsigned for_those, unsigned 
         _exit(2);
 }
 
+#ifdef SYS_fork
+#define FORK_CALL SYS_fork /* which musl prefers */
+#else
+#define FORK_CALL SYS_clone
+#endif
+
 static void *stop_inside_fork(void *unused) {
     (void)unused;
     is_forking = true;
-    filter(SYS_clone, SYS_clone, SECCOMP_RET_TRAP, SECCOMP_RET_ALLOW);
+    filter(SYS_clone, FORK_CALL, SECCOMP_RET_TRAP, SECCOMP_RET_ALLOW);
     _exit(fork() ? 3 : 4);
 }
 
