@@ -158,7 +158,8 @@ static char *first_to_promote(char *start, char *end, enum mmx_use use) {
     char *first = mmx_align_up(start, MMX_TRACT_BYTES);
     char *last = mmx_align_down(end, MMX_TRACT_BYTES);
     if (!mmx_huge_wanted((size_t)(end - start), use)) {
-        /* Later runs will fill most of the last. */
+        if (mmx_tract_is_huge(start)) stake_bytes -= mmx_min(stake_bytes, (size_t)(first - start));
+        /* Later runs will fill most of the last. If they are doubtful too, they pay as above. */
         bool is_worth_it = last >= first && density >= MAX_DENSITY / 2;
         return is_worth_it && spend_stake((size_t)(end - last)) ? last : end;
     }
