@@ -352,8 +352,6 @@ static enum mmx_format format_of_path(struct mmx_span path) {
 /* Some defaults depend on other settings. */
 static void derive_defaults(const struct mmx_settings_draft *draft) {
     struct mmx_settings *settings = draft->settings;
-    if (!draft->typed[MMX_SETTING_PROCS].length)
-        settings->procs.who = settings->output_path.length ? MMX_PROCS_ALL : MMX_PROCS_FIRST;
     if (!draft->typed[MMX_SETTING_FORMAT].length)
         settings->format = format_of_path(settings->output_path);
     if (!draft->typed[MMX_SETTING_PROFILE].length)
@@ -362,6 +360,10 @@ static void derive_defaults(const struct mmx_settings_draft *draft) {
         settings->leaks = settings->strategy == MMX_STRATEGY_DEBUG ? MMX_LEAKS_ON : MMX_LEAKS_OFF;
     else if (settings->leaks && settings->stats == MMX_STATS_OFF)
         settings->stats = MMX_STATS_LINE; /* the leaks need a report to be in */
+    /* Or a check for leaks would pass, having looked only at a wrapper. */
+    bool wants_all = settings->output_path.length || settings->leaks == MMX_LEAKS_FAIL;
+    if (!draft->typed[MMX_SETTING_PROCS].length)
+        settings->procs.who = wants_all ? MMX_PROCS_ALL : MMX_PROCS_FIRST;
 }
 
 static bool apply(struct mmx_settings_draft *draft, int setting, struct mmx_span typed,

@@ -35,6 +35,8 @@ expect 1 '^MMX_PROFILE=all or MMX_STRATEGY=debug shows where' err
 run 23 MMX_LEAKS=fail MMX_STATS=off "$leaky" tls
 expect 1 '^mmx: .* exit 23 after .*; lost 192 B in 1 block$' err
 run 7 MMX_LEAKS=fail "$leaky" failing
+run 23 MMX_LEAKS=fail timeout 100 "$leaky" list
+expect 1 '^Scan at exit: lost 32,000 B' err
 run 0 "$leaky" list
 expect 0 '^Scan' err
 run 0 MMX_STRATEGY=debug MMX_LEAKS=off "$leaky" list
