@@ -2,11 +2,8 @@ nodist_man_MANS = libmmx.7
 if HAVE_COMMAND
 nodist_man_MANS += mmx.1
 endif
-dist_man_MANS =
-include allocators.am
-include containers.am
-include tracing.am
-include moving.am
+dist_man_MANS = mmx.3 mmx_array.3 mmx_gc.3 mmx_heap.3 mmx_leaks.3 mmx_pool.3 mmx_realtime.3 \
+	mmx_ref.3 mmx_region.3 mmx_stats.3 mmx_store.3
 
 CLEANFILES = libmmx.7 mmx.1
 EXTRA_DIST = libmmx.7.in mmx.1.in list_links.awk make_page.awk

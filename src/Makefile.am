@@ -7,10 +7,8 @@ include base/sources.am
 include space/sources.am
 include strategy/sources.am
 include report/sources.am
-include api/allocators.am
-include api/containers.am
-include gc/tracing.am
-include gc/moving.am
+include gc/sources.am
+include api/sources.am
 
 lib_LTLIBRARIES = libmmx.la
 libmmx_la_SOURCES =
