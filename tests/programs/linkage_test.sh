@@ -45,3 +45,6 @@ readelf --dynamic "$LIBMMX" | tee dynamic
     fail "libc is not the only library needed"
 grep -q 'Flags:.* NOW' dynamic || fail "lazy binding would enter the loader from inside malloc"
 grep -q 'Flags:.* NODELETE' dynamic || fail "dlclose would leave the exit handler dangling"
+if readelf --relocs --wide "$LIBMMX" | grep ' mmx_'; then
+    fail "every process would look these up as it starts"
+fi

@@ -268,7 +268,7 @@ void *mmx_heap_alloc_slow(struct mmx_heap *inlined, const struct mmx_heap_type *
         collect_fully(heap, FULL_WHEN_DUE, 0, mmx_clock_ns());
     }
     if (!mmx_handles_reserve(heap)) {
-        mmx_heap_collect(inlined);
+        collect_fully(heap, FULL_FOR_SPACE, 0, mmx_clock_ns());
         mmx_handles_reserve(heap);
     }
     size_t extra = length << type->element_shift_, bytes = type->bytes_ + extra;
