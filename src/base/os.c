@@ -47,7 +47,8 @@ bool mmx_os_unmap(void *start, size_t size) {
 }
 
 char *mmx_os_remap(void *start, size_t size, size_t new_size) {
-    return address_or_null(mmx_syscall(SYS_mremap, start, size, new_size, (long)MREMAP_MAYMOVE));
+    long flags = new_size > size ? MREMAP_MAYMOVE : 0;
+    return address_or_null(mmx_syscall(SYS_mremap, start, size, new_size, flags));
 }
 
 bool mmx_os_protect(void *start, size_t size, bool accessible) {

@@ -18,7 +18,7 @@ void mmx_os_start(void);
 /* Zeroed pages at a multiple of `align`, at `hint` if that is vacant. NULL if refused. */
 char *mmx_os_map(void *hint, size_t size, size_t align);
 bool mmx_os_unmap(void *start, size_t size);
-/* May move the pages. NULL if refused, with the mapping intact. */
+/* Only growth may move the pages. NULL if refused, with the mapping intact. */
 char *mmx_os_remap(void *start, size_t size, size_t new_size);
 
 /* Makes whole pages readable and writable, or neither. May split a mapping, and so fail. */
