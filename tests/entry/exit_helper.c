@@ -46,10 +46,10 @@ static void after_clearing_title(void) {
 }
 
 static void after_clearing_summed_title(void) {
-    size_t bytes = 0;
+    size_t bytes = strlen(*arguments); /* as if it had been started by a short name */
     for (char **string = arguments; *string; string++) bytes += strlen(*string) + 1;
     for (char **string = environ; *string; string++) bytes += strlen(*string) + 1;
-    memset(*arguments, 0, bytes + strlen(*arguments)); /* as if it had been started as ./x */
+    memset(*arguments, 0, bytes);
 }
 
 static void after_children(void) {
