@@ -114,7 +114,7 @@ void *mmx_realtime_alloc_aligned(struct mmx_realtime *heap, size_t size, size_t 
 
 static void check(const struct mmx_realtime *heap, const void *block, const char *call) {
     const struct mmx_header *header = mmx_header_of(block);
-    if ((uintptr_t)header - (uintptr_t)(heap + 1) >= heap->size)
+    if (!mmx_lies_in(header, heap + 1, heap->size))
         mmx_misuse(call, block, "not a block of this real-time heap");
     if (!mmx_is_aligned(block, MMX_REALTIME_GRAIN) || header->seal != mmx_seal_of(header))
         mmx_fault(call, block, MMX_FAULT_INTERIOR);

@@ -128,8 +128,8 @@ static void add_totals(struct mmx_text *xml, const struct mallinfo2 *info, bool 
 MMX_EXPORT int malloc_info(int options, FILE *stream) {
     if (options != 0) return EINVAL; /* glibc returns it, whatever its manual says */
     struct mallinfo2 info = read_info();
-    static size_t
-        most_seen; /* by this call, since no book has the arena's peak; may lose updates */
+    /* By this call, since no book has the arena's peak. Updates may be lost. */
+    static size_t most_seen;
     size_t most_bytes = mmx_max(mmx_peek(most_seen), info.arena);
     mmx_poke(most_seen, most_bytes);
 

@@ -4,6 +4,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* No address space is larger, so nothing is gained by giving memory back and trying again. */
+#define MMX_IMPOSSIBLE_BYTES ((size_t)1 << 48)
+
 struct mmx_request {
     size_t size;  /* at most PTRDIFF_MAX */
     size_t room;  /* at least `size`: what to leave space for, as the block will grow */

@@ -7,8 +7,6 @@
 #include "strategy/upkeep.h"
 #include <string.h>
 
-/* No address space is larger, so nothing is gained by giving memory back and trying again. */
-#define IMPOSSIBLE_BYTES ((size_t)1 << 48)
 enum { MAX_RETRIES = 8 };
 
 const struct mmx_strategy *mmx_other_strategy;
@@ -36,22 +34,13 @@ static const struct mmx_strategy *owner_of(const void *block) {
 }
 
 static bool is_possible(size_t size, size_t align) {
-    return size < IMPOSSIBLE_BYTES && align < IMPOSSIBLE_BYTES && size <= mmx_settings.limit_bytes;
+    return size < MMX_IMPOSSIBLE_BYTES && align < MMX_IMPOSSIBLE_BYTES &&
+           size <= mmx_settings.limit_bytes;
 }
 
 static void *try_allocate(const struct mmx_request *request) {
     return mmx_other_strategy ? mmx_other_strategy->allocate(request)
                               : mmx_segregated.allocate(request);
-}
-
-static void enter(void) {
-    mmx_enter_allocator();
-    mmx_upkeep_before();
-}
-
-static void leave(void) {
-    mmx_upkeep_after();
-    mmx_leave_allocator();
 }
 
 static bool give_back_all(size_t min_unmapped_bytes) {
@@ -71,11 +60,11 @@ void *mmx_allocate(size_t size, size_t align, bool zeroed) {
     if (!is_possible(size, align)) return NULL;
     struct mmx_request request = {size, size, mmx_max(align, mmx_settings.align_bytes), zeroed,
                                   false};
-    enter();
+    mmx_enter_slow_path();
     void *block = try_allocate(&request);
     for (size_t retries = 0; mmx_unlikely(!block) && give_back_for_retry(retries); retries++)
         block = try_allocate(&request);
-    leave();
+    mmx_leave_slow_path();
     return block;
 }
 
@@ -88,9 +77,9 @@ void mmx_free(void *block, const char *call) {
     /* A signal handler has interrupted us and called exit, which frees a few blocks. Keeping them
      * is safe; waiting for our own lock is not. */
     if (mmx_unlikely(mmx_is_in_allocator())) return;
-    enter();
+    mmx_enter_slow_path();
     free_block(block, call);
-    leave();
+    mmx_leave_slow_path();
 }
 
 size_t mmx_usable_size(const void *block, const char *call) {
@@ -135,21 +124,21 @@ void *mmx_reallocate(void *block, size_t size) {
     if (!is_possible(size, 1)) return NULL;
     struct mmx_request request = {size, mmx_room_to_grow(usable, size), mmx_settings.align_bytes,
                                   false, size > usable};
-    enter();
+    mmx_enter_slow_path();
     void *moved = try_reallocate(block, usable, &request);
     for (size_t retries = 0; mmx_unlikely(!moved) && give_back_for_retry(retries); retries++) {
         request.room = size;
         moved = try_reallocate(block, usable, &request);
     }
     if (!moved && !request.growing) moved = shrink_where_it_is(block, size);
-    leave();
+    mmx_leave_slow_path();
     return moved;
 }
 
 bool mmx_trim(void) {
-    enter();
+    mmx_enter_slow_path();
     bool released = give_back_all(MMX_WORTH_UNMAPPING_BYTES);
-    leave();
+    mmx_leave_slow_path();
     return released;
 }
 

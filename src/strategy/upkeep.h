@@ -10,6 +10,17 @@ void mmx_upkeep_before(void);
 /* After one: no more than MMX_CACHE_MAX stays. */
 void mmx_upkeep_after(void);
 
+/* These two enclose a slow path. */
+static inline void mmx_enter_slow_path(void) {
+    mmx_enter_allocator();
+    mmx_upkeep_before();
+}
+
+static inline void mmx_leave_slow_path(void) {
+    mmx_upkeep_after();
+    mmx_leave_allocator();
+}
+
 /* Gives back all that is free, and unmaps free stretches of the given size or more. True if any
  * page went back. */
 bool mmx_give_back_all(size_t min_unmapped_bytes);

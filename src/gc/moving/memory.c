@@ -20,11 +20,9 @@ static bool may_grow(const struct mmx_moving *heap, size_t bytes) {
 /* `room` is 0 for a large object. */
 static void *try_take(void *block, size_t size, size_t room) {
     struct mmx_request request = {size, size, mmx_settings.align_bytes, .zeroed = true};
-    mmx_enter_allocator();
-    mmx_upkeep_before();
+    mmx_enter_slow_path();
     block = room ? mmx_large_reserve(block, size, room) : mmx_large_allocate(&request);
-    mmx_upkeep_after();
-    mmx_leave_allocator();
+    mmx_leave_slow_path();
     return block;
 }
 

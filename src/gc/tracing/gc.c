@@ -9,7 +9,6 @@
 #include <errno.h>
 #include <string.h>
 
-#define IMPOSSIBLE_BYTES ((size_t)1 << 48)
 enum { ALIGN = 16 };
 
 static MMX_THREAD_LOCAL bool is_finalizing;
@@ -56,14 +55,12 @@ static MMX_NOINLINE void *allocate_from_heap(enum mmx_gc_kind kind, size_t size,
     struct mmx_request request = {size, room, ALIGN, .zeroed = kind == MMX_GC_SCANNED};
     void *block = NULL;
     mmx_collector_start();
-    if (room < IMPOSSIBLE_BYTES) {
+    if (room < MMX_IMPOSSIBLE_BYTES) {
         mmx_collect_if_due();
-        mmx_enter_allocator();
-        mmx_upkeep_before();
+        mmx_enter_slow_path();
         block = try_allocate(kind, &request);
         if (mmx_unlikely(!block)) block = allocate_at_last(kind, &request);
-        mmx_upkeep_after();
-        mmx_leave_allocator();
+        mmx_leave_slow_path();
     }
     block ? mmx_peak_note() : mmx_report_refusal(size);
     if (mmx_unlikely(mmx_settings.checkpoints)) mmx_report_checkpoint();
@@ -107,7 +104,7 @@ void *mmx_gc_realloc(void *block, size_t size) {
     struct mmx_gc_slot slot = lock_own_block(block, "mmx_gc_realloc");
     enum mmx_gc_kind kind = slot.slab->kind;
     size_t usable = slot.slab->slot_bytes;
-    bool stays = size < IMPOSSIBLE_BYTES && mmx_gc_block_resize(slot, size);
+    bool stays = size < MMX_IMPOSSIBLE_BYTES && mmx_gc_block_resize(slot, size);
     size_t kept = mmx_min(usable, slot.slab->slot_bytes);
     mmx_gc_unlock();
 
@@ -144,7 +141,8 @@ bool mmx_gc_remove_range(const void *start) {
 }
 
 bool mmx_gc_add_range(const void *start, size_t size) {
-    if (!start || size >= IMPOSSIBLE_BYTES || (uintptr_t)start > UINTPTR_MAX - IMPOSSIBLE_BYTES)
+    if (!start || size >= MMX_IMPOSSIBLE_BYTES ||
+        (uintptr_t)start > UINTPTR_MAX - MMX_IMPOSSIBLE_BYTES)
         return succeeds(false, EINVAL);
     mmx_collector_start();
     mmx_gc_lock();
